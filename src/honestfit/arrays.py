@@ -1,0 +1,54 @@
+"""Names for the shapes of array in use, and the small helpers that every layer needs."""
+
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vector = NDArray[np.float64]
+Matrix = NDArray[np.float64]  # one resample, or one column of a design, to a row
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+T = TypeVar("T")
+
+
+class cached(Generic[T]):
+    """Like functools.cached_property, which in Python 3.11 makes all threads queue on one lock."""
+
+    def __init__(self, compute: Callable[[Any], T]) -> None:
+        self.compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: Any, owner: type) -> T:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+
+
+def ratio(top: Any, bottom: Any) -> Vector:
+    """top / bottom, undefined (NaN) where the bottom is 0."""
+    return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def mean_defined(values: Matrix) -> Vector:
+    """The mean over resamples, leaving out those where the value is undefined."""
+    defined = np.isfinite(values)
+    return ratio(np.where(defined, values, 0).sum(axis=0), defined.sum(axis=0))
+
+
+def logit(risk: Any) -> Vector:
+    """Log odds. A risk of exactly 0 or 1, as trees give, is moved just inside."""
+    risk = np.clip(risk, 1e-8, 1 - 1e-8)
+    return np.log(risk / (1 - risk))
+
+
+def expit(log_odds: Any) -> Vector:
+    return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
+
+
+def renumber(keys: Any) -> Indices:
+    """Number equal keys 0, 1, 2... in order of first appearance, so that their names cannot matter."""
+    _, first, codes = np.unique(keys, return_index=True, return_inverse=True, axis=0)
+    return np.argsort(np.argsort(first))[codes.ravel()]
