@@ -1,0 +1,168 @@
+"""The rows that a validation works on: their design, their outcome, and which stay together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from honestfit.arrays import Indices, Mask, renumber
+from honestfit.data.coding import FEWEST_CASES, Coding, is_continuous, split_outcome
+from honestfit.data.column import Column
+from honestfit.data.copies import find_copies, join_groups
+from honestfit.data.design import Design, Recipe
+from honestfit.data.evaluate import wanted_as_categories
+from honestfit.data.formula import Formula
+from honestfit.data.interpret import interpret, is_identifier
+from honestfit.data.syntax import Name, names_in, quote
+from honestfit.data.table import Table
+from honestfit.errors import InputError, listing
+from honestfit.options import Options
+from honestfit.outcomes import Outcome, Survival
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    formula: Formula
+    coding: Coding
+    design: Design
+    outcome: Outcome
+    units: Indices  # what is resampled: each row's own number, or its cluster's
+    extras: dict[str, Column] = field(default_factory=dict)  # the columns of by= and subgroups=
+    rows_dropped: int = 0
+    dropped_through: dict[str, int] = field(default_factory=dict)  # missing cells, by column
+    imputed: dict[str, int] = field(default_factory=dict)
+    copies: int = 0  # rows that repeat an earlier one
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.units)
+
+    @property
+    def unit_count(self) -> int:
+        return int(self.units.max()) + 1
+
+    @property
+    def clustered(self) -> bool:
+        return self.unit_count < len(self)
+
+    @property
+    def events(self) -> int | None:
+        return int(self.outcome.y.sum()) if self.coding.known else None
+
+
+def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list[Sample]:
+    """One sample to a formula, all of the same rows and units, so that their models can be compared."""
+    outcome = formulas[0].outcome
+    extras = [name for name in (options.by, options.subgroups) if name]
+    table.require([*options.cluster, *extras])
+    predictors = _read_predictors(table, formulas, options)
+    status = split_outcome(outcome)[1]
+    labels = {status.name} if isinstance(status, Name) and not is_continuous(outcome, options) else set()
+    responses = {
+        name: interpret(table, name, options.letter_case, name in labels) for name in names_in(outcome)
+    }
+    keys = {name: interpret(table, name, options.letter_case, True) for name in (*options.cluster, *extras)}
+
+    strata = {name: predictors[name] for f in formulas if f.strata for name in names_in(f.strata)}
+    required = responses | keys | strata | (predictors if options.missing == "drop" else {})
+    complete, dropped_through = complete_rows(required, len(table.frame))
+    _refuse_losing_most(complete, dropped_through, set(predictors) if options.missing == "drop" else set())
+    rows = slice(None) if complete.all() else complete
+    predictors, responses, keys = (
+        {name: column.take(rows) for name, column in columns.items()}
+        for columns in (predictors, responses, keys)
+    )
+    holes = complete_rows(predictors, int(complete.sum()))[1]
+    if empty := [name for name, count in holes.items() if count == complete.sum()]:
+        raise InputError(f"There are no values in {listing(map(repr, empty))}. Leave such columns out.")
+
+    coding = Coding.learn(outcome, responses, options)
+    units, copies = _units(predictors, [keys[name] for name in options.cluster], options)
+    samples = []
+    for formula in formulas:
+        columns = {name: predictors[name] for name in formula.predictors}
+        recipe = Recipe.learn(formula.terms, formula.strata, columns, raw=options.outside_model)
+        design = Design(recipe, columns, table.frame.iloc[rows], table.is_array)
+        sample = Sample(
+            formula,
+            coding,
+            design,
+            coding.outcome(responses, design.strata),
+            units,
+            extras={name: keys[name] for name in extras},
+            rows_dropped=int((~complete).sum()),
+            dropped_through=dropped_through,
+            imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
+            copies=copies,
+            notes=table.notes,
+        )
+        _check(sample, options)
+        samples.append(sample)
+    return samples
+
+
+def complete_rows(columns: dict[str, Column], rows: int) -> tuple[Mask, dict[str, int]]:
+    """Which rows have no missing cell, and how many are missing in each column, the worst first."""
+    complete, missing = np.ones(rows, bool), {}
+    for name, column in columns.items():
+        if not (observed := column.observed).all():
+            complete &= observed
+            missing[name] = int((~observed).sum())
+    return complete, dict(sorted(missing.items(), key=lambda item: -item[1]))
+
+
+def _read_predictors(table: Table, formulas: Sequence[Formula], options: Options) -> dict[str, Column]:
+    categories = wanted_as_categories(*(part for formula in formulas for part in formula.parts))
+    names = dict.fromkeys(name for formula in formulas for name in formula.predictors)
+    columns = {name: interpret(table, name, options.letter_case, name in categories) for name in names}
+    for formula in formulas:
+        swept_in = (columns[name] for name in formula.predictors if name not in formula.named)
+        reasons = {
+            c.name: c.unfit or "looks like an identifier" for c in swept_in if c.unfit or is_identifier(c)
+        }
+        if reasons:
+            found = listing(f"{name!r} {reason}" for name, reason in reasons.items())
+            without = "".join(f" - {quote(name)}" for name in list(reasons)[:8])
+            raise InputError(
+                f"The formula's '.' takes in columns that cannot predict new cases: {found}. Leave them out, "
+                f'as in "{formula.text}{without}". To keep one, name it in the formula.'
+            )
+    return columns
+
+
+def _refuse_losing_most(complete: Mask, missing: dict[str, int], imputable: set[str]) -> None:
+    if complete.mean() < 0.5:
+        columns = listing(f"{name!r} ({count:,})" for name, count in missing.items())
+        advice = "Leave those columns out, or use missing='impute'." if imputable & set(missing) else ""
+        raise InputError(
+            f"{(~complete).sum():,} of {len(complete):,} rows, more than half, would be dropped for missing "
+            f"values in {columns}. {advice or 'Remove those rows first if that is what you intend.'}"
+        )
+
+
+def _units(predictors: dict[str, Column], clusters: list[Column], options: Options) -> tuple[Indices, int]:
+    rows = len(next(iter(predictors.values())).values)
+    units = renumber(np.column_stack([column.values for column in clusters])) if clusters else np.arange(rows)
+    copies = find_copies(predictors.values(), rows) if options.copies == "together" else None
+    if copies is None:
+        return units, 0
+    return join_groups(units, copies) if clusters else copies, rows - int(copies.max()) - 1
+
+
+def _check(sample: Sample, options: Options) -> None:
+    sample.coding.check_enough(sample.outcome)
+    if sample.formula.strata and not isinstance(sample.outcome, Survival):
+        raise InputError("strata() needs a Surv(time, status) outcome. For categories use factor().")
+    if options.by in sample.formula.predictors:
+        raise InputError(
+            f"{options.by!r} cannot be both by= and in the formula: a new centre's value is unseen."
+        )
+    if sample.clustered:
+        classes = sample.outcome.classes
+        needed = [1.0] if isinstance(sample.outcome, Survival) else np.unique(classes)
+        rarest = min(len(np.unique(sample.units[classes == value])) for value in needed)
+        if sample.unit_count < FEWEST_CASES or rarest < 2:
+            raise InputError(
+                f"The rows form only {sample.unit_count} clusters, {rarest} of them with the rarer outcome. "
+                f"Resampling needs {FEWEST_CASES} and 2. For a few centres use by= instead of cluster=."
+            )

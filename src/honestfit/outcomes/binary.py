@@ -1,0 +1,99 @@
+"""An event that did or did not happen, and the logistic likelihood."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from honestfit.arrays import Indices, Matrix, Vector, expit
+from honestfit.compiled import implements, inner
+from honestfit.outcomes import family
+
+
+class Binary(NamedTuple):
+    y: Vector  # 1 for the event, else 0
+
+    @property
+    def classes(self) -> Vector:
+        """What folds are stratified by."""
+        return self.y
+
+    def take(self, rows: Indices) -> "Binary":
+        return Binary(self.y[rows])
+
+    def expected(self, link: Matrix) -> Matrix:
+        return expit(link)
+
+    def deviance(self, loss: float, rows: float) -> float:
+        return 2 * loss
+
+
+# The C library's exp and log take one number at a time. These series are as exact, and vectorise.
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
+ATANH_SERIES = tuple(1 / k for k in range(29, 0, -2))
+
+
+@intrinsic
+def _float_from_bits(_: Any, bits: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(arguments[0], context.get_value_type(types.float64))
+
+    return types.float64(types.int64), build
+
+
+@inner
+def _decay(distance: float) -> float:
+    """exp(-distance), for a distance of 0 or more."""
+    distance = min(distance, 200.0)
+    halvings = np.int32(distance * (1 / math.log(2)) + 0.5)
+    rest = halvings * math.log(2) - distance
+    total = 0.0
+    for term in EXP_SERIES:
+        total = total * rest + term
+    return total * _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
+
+
+@inner
+def _log_one_plus(small: float) -> float:
+    """log(1 + small), for 0 to 1."""
+    tangent = small / (2 + small)
+    square = tangent * tangent
+    total = 0.0
+    for term in ATANH_SERIES:
+        total = total * square + term
+    return 2 * tangent * total
+
+
+@implements(family.likelihood, Binary)
+def _likelihood(outcome: Binary, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
+    y = outcome.y
+    loss = 0.0
+    for i in range(len(link)):
+        sign = 2 * y[i] - 1
+        margin = sign * link[i]
+        odds = _decay(abs(margin))
+        likelier = 1 / (1 + odds)
+        loss += weights[i] * (_log_one_plus(odds) + max(-margin, 0.0))
+        residual[i] = weights[i] * sign * likelier * (odds if margin > 0 else 1.0)
+        curvature[i] = weights[i] * odds * likelier * likelier
+    return loss
+
+
+@implements(family.add_coupling, Binary)
+def _no_coupling(
+    outcome: Binary, weights: Vector, link: Vector, columns: Matrix, information: Matrix
+) -> None:
+    pass
+
+
+@implements(family.held_out_loss, Binary)
+def _held_out_loss(outcome: Binary, weights: Vector, held_out: Vector, link: Vector) -> float:
+    y = outcome.y
+    loss = 0.0
+    for i in range(len(link)):
+        margin = (2 * y[i] - 1) * link[i]
+        miss = _log_one_plus(_decay(abs(margin))) + max(-margin, 0.0)
+        loss += held_out[i] * min(miss, -math.log(1e-5))
+    return loss
