@@ -1,0 +1,1 @@
+"""A model turns counts into predictions for all rows."""

@@ -1,0 +1,121 @@
+"""Lasso, ridge and elastic net with glmnet's conventions, tuned anew in every resample."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Indices, Matrix, Vector, ratio
+from honestfit.errors import InputError
+from honestfit.models.descent import descend
+from honestfit.models.problem import Problem, Solution, spreads, widened
+from honestfit.outcomes import Continuous
+from honestfit.resampling.folds import deal_folds
+
+PATH_LENGTH = 100
+TUNING_PRECISION = 2e-7  # glmnet's own
+FINAL_PRECISION = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class ElasticNet:
+    alpha: float
+    rule: str | float  # "min", "1se", or lambda itself
+    folds: Any  # a count, or each row's fold
+
+    def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
+        rows = np.flatnonzero(weights)
+        counts, outcome = weights[rows], problem.outcome.take(rows)
+        standardised, centres, scales = problem.standardised
+        columns = standardised[1:].take(rows, axis=1)
+        held_out = counts * self._fold_masks(problem, rows, seed)
+        training = counts - held_out
+        deviations, sizes = spreads(columns, training)
+
+        # glmnet scales the penalty factors to sum to the number of columns.
+        penalised = ~problem.protected[1:]
+        factors = penalised * len(penalised) / max(penalised.sum(), 1)
+        null, _ = problem.residual(weights, problem.owners < 0)
+        base, residual = problem.residual(weights, problem.protected)
+        pulls = np.nan_to_num(ratio(np.abs(columns @ residual[rows]), deviations[0] * factors))
+        largest = pulls.max(initial=0) / counts.sum() / max(self.alpha, 1e-3)
+        if null.separated or largest == 0:
+            return widened(base, problem.protected)
+        strengths = self._path(largest, wide=counts.sum() < len(columns))
+        # It also scales a measured outcome, which changes the ridge part.
+        unit = np.sqrt(2 * null.loss / counts.sum()) if isinstance(outcome, Continuous) else 1.0
+
+        def run(k: int, strengths: Vector, precision: float) -> tuple[Vector, Vector, Vector]:
+            total = training[k].sum()
+            lasso = np.where(deviations[k] > 0, self.alpha * factors * deviations[k], np.inf)
+            ridge = (1 - self.alpha) * factors * deviations[k] ** 2 / unit
+            penalties = np.stack([lasso, ridge, sizes[k] * np.sqrt(total)])
+            few, penalties, restore = (
+                _rotated(columns, penalties) if self.alpha == 0 else (columns, penalties, None)
+            )
+            beta, link, losses = descend(
+                few, outcome, training[k], held_out[k], penalties, strengths * total, null.coefficients[0],
+                null.loss * total / counts.sum(), precision, isinstance(self.rule, str),
+            )  # fmt: skip
+            return restore(beta) if restore and k == 0 else beta, link, losses
+
+        if isinstance(self.rule, str):
+            losses = np.array([run(k, strengths, TUNING_PRECISION)[2] for k in range(1, len(training))])
+            strengths = strengths[: self._choose(losses, held_out[1:].sum(axis=1)) + 1]
+        beta, link, _ = run(0, strengths, FINAL_PRECISION)
+        beta[np.abs(beta) < 1e-9 * unit] = 0  # at the path's start a column sits on the very edge of entering
+        slopes = beta / scales[1:]
+        intercept = link[0] - beta @ columns[:, 0] - slopes @ centres[1:]
+        return Solution(np.append(intercept, slopes), strength=float(strengths[-1]))
+
+    def _fold_masks(self, problem: Problem, rows: Indices, seed: int) -> Matrix:
+        """Which rows each fit holds out: none for the first, the final fit, then one tuning fold each."""
+        if not isinstance(self.rule, str):
+            return np.zeros((1, len(rows)))
+        if isinstance(self.folds, int):
+            rng = np.random.default_rng(seed)
+            folds = deal_folds(problem.units[rows], problem.outcome.classes[rows], self.folds, rng)
+        elif len(self.folds) == len(problem.units) and len(set(self.folds[rows])) > 1:
+            folds = self.folds[rows]
+        else:
+            raise InputError(
+                f"tuning_folds must name several folds, one for each of {len(problem.units)} rows."
+            )
+        return np.vstack([np.zeros(len(rows)), folds == np.unique(folds)[:, None]])
+
+    def _path(self, largest: float, wide: bool) -> Vector:
+        if isinstance(self.rule, str):
+            return largest * (0.01 if wide else 1e-4) ** np.linspace(0, 1, PATH_LENGTH)
+        steps = int(np.clip(10 * np.log(largest / self.rule), 0, 2 * PATH_LENGTH))
+        return np.geomspace(self.rule, max(largest, self.rule), steps + 1)[::-1].copy()
+
+    def _choose(self, losses: Matrix, fold_sizes: Vector) -> int:
+        mean = losses.sum(axis=0) / fold_sizes.sum()
+        best = int(mean.argmin())
+        slack = 1e-9 * abs(mean[best])  # of equals, the simplest
+        if self.rule == "1se":
+            variance = np.average((losses[:, best] / fold_sizes - mean[best]) ** 2, weights=fold_sizes)
+            slack += np.sqrt(variance / (len(losses) - 1))
+        return int(np.argmax(mean <= mean[best] + slack))
+
+
+def _rotated(columns: Matrix, penalties: Matrix) -> tuple[Matrix, Matrix, Any]:
+    """A ridge is the same problem in any rotation, and wide data have one with only as many columns as rows."""
+    lasso, ridge, _ = penalties
+    free = (ridge == 0) & (lasso == 0)
+    if len(columns) <= columns.shape[1]:
+        return columns, penalties, None
+    scales = np.nan_to_num(ratio(1.0, np.sqrt(ridge)))
+    scaled = columns * scales[:, None]
+    squares, directions = np.linalg.eigh(scaled.T @ scaled)
+    real = squares > 1e-10 * squares[-1]
+    lengths, directions = np.sqrt(squares[real])[:, None], directions.T[real]
+    few = np.vstack([columns[free], directions * lengths])
+    is_penalised = np.arange(len(few)) >= free.sum()
+
+    def restore(rotated: Vector) -> Vector:
+        beta = scales * (scaled @ (rotated[is_penalised] @ (directions / lengths)))
+        beta[free] = rotated[~is_penalised]
+        return beta
+
+    return np.ascontiguousarray(few), np.stack([np.zeros(len(few)), is_penalised, np.ones(len(few))]), restore

@@ -1,0 +1,94 @@
+"""Newton's method, for any outcome's likelihood."""
+
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Indices, Matrix, Vector
+from honestfit.compiled import kernel
+from honestfit.linear_algebra import add_combination, add_gram, cholesky, dot, solve
+from honestfit.outcomes.family import add_coupling, likelihood
+
+CONVERGED, SEPARATED, ABANDONED = range(3)
+
+TOLERANCE = 1e-10  # on the gain that is left, relative to the loss
+REUSE = 1e-3  # the information matrix is kept while each step cuts the gain that is left to this share
+RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
+SINGULAR = 1e-7
+
+
+@kernel
+def newton(
+    columns: Any, outcome: Any, weights: Matrix, starts: Matrix, cautious: bool
+) -> tuple[Matrix, Vector, Indices]:
+    """Move each starting link along its columns to the best fit. Returns the moves, losses and statuses.
+
+    There is one problem to a row of `weights`; a single set of columns, or a single start, serves them all.
+    `cautious` abandons a problem that is slow or has no unique answer, where the start would shape the result.
+    """
+    problems, rows = weights.shape
+    width = columns.shape[1]
+    moves, losses, statuses = np.zeros((problems, width)), np.zeros(problems), np.zeros(problems, np.intp)
+    link, trial, shift = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    residual, curvature = np.zeros(rows), np.zeros(rows)
+    gradient, step, factor = np.zeros(width), np.zeros(width), np.zeros((width, width))
+    for b in range(problems):
+        x, w, start = columns[b % len(columns)], weights[b], starts[b % len(starts)]
+        for i in range(rows):
+            link[i] = start[i]
+        loss = likelihood(outcome, w, link, residual, curvature)
+        status, gain_before = ABANDONED, 0.0
+        for iteration in range(12 if cautious else 100):
+            for j in range(width):
+                gradient[j] = dot(x[j], residual)
+            gain = pivot = np.inf
+            for fresh in range(iteration == 0, 2):
+                if fresh:
+                    factor = np.zeros((width, width))
+                    add_gram(factor, x, curvature)
+                    add_coupling(outcome, w, link, x, factor)
+                    pivot = cholesky(factor)
+                solve(factor, gradient, step)
+                gain = dot(gradient, step) / 2
+                if gain < REUSE * gain_before:
+                    break
+            if cautious and pivot < SINGULAR:
+                break
+            gain_before = gain
+            for i in range(rows):
+                shift[i] = 0.0
+            add_combination(shift, step, x)
+
+            size, finished = 1.0, gain < TOLERANCE * (loss + 0.1)
+            if finished:
+                loss -= gain
+                running = 0
+                for i in range(rows):
+                    running += (w[i] > 0) & (abs(shift[i]) > RUNAWAY)
+                status = SEPARATED if running else CONVERGED
+            else:
+                loss_before = loss
+                while size > 1e-30:
+                    for i in range(rows):
+                        trial[i] = link[i] + size * shift[i]
+                    loss = likelihood(outcome, w, trial, residual, curvature)
+                    if loss <= loss_before:
+                        break
+                    size /= 4
+                link, trial = trial, link
+            for j in range(width):
+                moves[b, j] += size * step[j]
+            if finished or size <= 1e-30:
+                break
+        losses[b], statuses[b] = loss, status
+    return moves, losses, statuses
+
+
+@kernel
+def information(columns: Matrix, outcome: Any, weights: Vector, link: Vector) -> Matrix:
+    """The lower triangle of the information matrix."""
+    curvature, matrix = np.zeros(len(link)), np.zeros((len(columns), len(columns)))
+    likelihood(outcome, weights, link, np.zeros(len(link)), curvature)
+    add_gram(matrix, columns, curvature)
+    add_coupling(outcome, weights, link, columns, matrix)
+    return matrix

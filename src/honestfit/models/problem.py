@@ -1,0 +1,109 @@
+"""A regression to solve, and its solution by maximum likelihood."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from honestfit import limits
+from honestfit.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.data.terms import Term
+from honestfit.linear_algebra import combine, orthonormalise
+from honestfit.models.newton import CONVERGED, newton
+from honestfit.outcomes import Continuous, Outcome, Survival
+from honestfit.outcomes.family import loss_and_residual
+
+
+class Solution(NamedTuple):
+    coefficients: Vector
+    loss: float = np.nan
+    rank: int = 0
+    separated: bool = False  # some coefficient has no finite best value
+    strength: float | None = None  # lambda
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    columns: Matrix  # the intercept's first
+    outcome: Outcome
+    units: Indices
+    terms: Sequence[Term]
+    owners: Indices  # each column's term
+    protected: Mask  # the columns that are never shrunk or dropped
+
+    def narrowed(self, keep: Mask) -> "Problem":
+        return replace(
+            self, columns=self.columns[keep], owners=self.owners[keep], protected=self.protected[keep]
+        )
+
+    def basis(self, weights: Vector) -> tuple[Matrix, Matrix]:
+        """Orthonormal columns to fit along, and the recipe that makes them from the design's."""
+        size = min(self.columns.shape)
+        limits.refuse_above(limits.UNPENALISED_COLUMNS, size, "columns to fit", "Use penalty='lasso'.")
+        basis, recipe = orthonormalise(self.columns, weights)
+        first = int(isinstance(self.outcome, Survival))  # a Cox model has no intercept
+        return basis[first:], recipe[first:]
+
+    def link(self, coefficients: Vector) -> Vector:
+        return combine(coefficients[None], self.columns)[0]
+
+    def residual(self, weights: Vector, keep: Mask) -> tuple[Solution, Vector]:
+        """The fit of some columns, and what it leaves for the others to explain."""
+        narrow = self.narrowed(keep)
+        solution = from_scratch(narrow, weights)
+        return solution, loss_and_residual(self.outcome, weights, narrow.link(solution.coefficients))[1]
+
+    @cached
+    def full_fit(self) -> tuple[Matrix, Matrix, Solution, Vector]:
+        ones = np.ones(len(self.units))
+        basis, recipe = self.basis(ones)
+        solution = _climb(self, basis, recipe, ones)
+        return basis, recipe, solution, self.link(solution.coefficients)
+
+    @cached
+    def standardised(self) -> tuple[Matrix, Vector, Vector]:
+        """The columns, centred and scaled on all rows for the sake of rounding, with the centres and scales."""
+        centres = self.columns.mean(axis=1)
+        scales = np.where(np.ptp(self.columns, axis=1) > 0, self.columns.std(axis=1), np.inf)
+        return (self.columns - centres[:, None]) / scales[:, None], centres, scales
+
+
+Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' counts and a seed
+
+
+def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution:
+    """Start from the fit to all rows, unless that could carry its knowledge of left-out rows into the answer."""
+    basis, recipe, full, link = problem.full_fit
+    if not full.separated:
+        moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], link[None], True)
+        if statuses[0] == CONVERGED:
+            return Solution(full.coefficients + moves[0] @ recipe, losses[0], full.rank)
+    return from_scratch(problem, weights)
+
+
+def from_scratch(problem: Problem, weights: Vector) -> Solution:
+    return _climb(problem, *problem.basis(weights), weights)
+
+
+def widened(solution: Solution, keep: Mask) -> Solution:
+    """A narrowed problem's solution, with zeros for the columns that were left out."""
+    coefficients = np.zeros(len(keep))
+    coefficients[keep] = solution.coefficients
+    return solution._replace(coefficients=coefficients)
+
+
+def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
+    """Each column's standard deviation and root mean square under each row of weights. A constant has 0."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    squares = shares @ (columns * columns).T
+    variances = squares - (shares @ columns.T) ** 2
+    return np.sqrt(np.where(variances > 1e-12 * squares, variances, 0)), np.sqrt(squares)
+
+
+def _climb(problem: Problem, basis: Matrix, recipe: Matrix, weights: Vector) -> Solution:
+    moves, losses, statuses = newton(
+        basis[None], problem.outcome, weights[None], np.zeros((1, len(weights))), False
+    )
+    separated = statuses[0] != CONVERGED and not isinstance(problem.outcome, Continuous)
+    return Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))

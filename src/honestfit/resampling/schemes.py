@@ -1,0 +1,193 @@
+"""The ways of resampling. Resample number i is the same whichever thread or machine makes it."""
+
+import math
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from honestfit import limits
+from honestfit.arrays import Indices, Matrix, cached, renumber
+from honestfit.data.sample import Sample
+from honestfit.errors import InputError
+from honestfit.options import Options
+from honestfit.outcomes import Binary, Continuous, Survival
+from honestfit.resampling.folds import deal_folds, most_folds
+
+STREAMS = ("fits", "bootstrap", "folds", "pairs", "shuffles", "tables")
+
+
+def stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
+    """Random numbers for one purpose, which no other use of the seed can disturb."""
+    return np.random.Generator(np.random.PCG64([seed, STREAMS.index(purpose), *keys]))
+
+
+class Scheme(Protocol):
+    name: str
+
+    def __len__(self) -> int: ...
+
+    def training(self, block: range) -> Matrix:
+        """How often each row is in each of these resamples."""
+
+    def testing(self, block: range, training: Matrix) -> Matrix:
+        """Which rows each is then tested on."""
+
+
+class _TestsOnTheRest:
+    def testing(self, block: range, training: Matrix) -> Matrix:
+        return (training == 0).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap(_TestsOnTheRest):
+    units: Indices
+    count: int
+    seed: int
+    name = "bootstrap"
+
+    def __len__(self) -> int:
+        return self.count
+
+    def training(self, block: range) -> Matrix:
+        size, rng = int(self.units.max()) + 1, stream(self.seed, "bootstrap")
+        rng.bit_generator.advance(block.start * size)  # type: ignore[attr-defined]
+        counts = _tally((rng.random((len(block), size)) * size).astype(np.intp), size)
+        return counts if size == len(self.units) else counts.take(self.units, axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Supplied(_TestsOnTheRest):
+    """The user's own bootstrap resamples, which are never regrouped."""
+
+    resamples: Indices
+    rows: int
+    name = "bootstrap"
+
+    def __post_init__(self) -> None:
+        limits.refuse_above(limits.RESAMPLES, len(self), "resamples", "Supply fewer.")
+        if self.resamples.min() < 0 or self.resamples.max() >= self.rows:
+            raise InputError(
+                f"resamples holds row numbers from {self.resamples.min()} to {self.resamples.max()}, but they "
+                f"must run from 0 to {self.rows - 1}, counting only the {self.rows} rows in use."
+            )
+
+    def __len__(self) -> int:
+        return len(self.resamples)
+
+    def training(self, block: range) -> Matrix:
+        return _tally(self.resamples[block.start : block.stop], self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Folds(_TestsOnTheRest):
+    """Each row is left out once in every repeat, so a repeat's predictions can be pooled."""
+
+    name: str
+    assignments: Indices  # each row's fold, one repeat to a row
+
+    @classmethod
+    def repeated(cls, sample: Sample, folds: int, repeats: int, seed: int) -> "Folds":
+        classes, rng = sample.outcome.classes, stream(seed, "folds")
+        if isinstance(sample.outcome, Survival):  # only the events need spreading
+            folds = min(folds, np.count_nonzero(np.bincount(sample.units, classes)), sample.unit_count // 2)
+        else:
+            folds = min(folds, most_folds(sample.units, classes))
+        limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")
+        limits.refuse_above(limits.CELLS, repeats * len(sample), "rows times repeats", "Ask for fewer.")
+        return cls(
+            "cross-validation",
+            np.array([deal_folds(sample.units, classes, folds, rng) for _ in range(repeats)]),
+        )
+
+    @classmethod
+    def one_each(cls, name: str, groups: Indices) -> "Folds":
+        limits.refuse_above(limits.RESAMPLES, int(groups.max()) + 1, f"fits for {name}", "Use method='cv'.")
+        return cls(name, groups[None])
+
+    @cached
+    def folds(self) -> int:
+        return int(self.assignments.max()) + 1
+
+    def __len__(self) -> int:
+        return self.folds * len(self.assignments)
+
+    def training(self, block: range) -> Matrix:
+        repeat, fold = np.divmod(block, self.folds)
+        return (self.assignments[repeat] != fold[:, None]).astype(np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Leave out a case with the event and one that it should outrank, each with its cluster."""
+
+    units: Indices
+    pairs: Indices
+    name = "leave-pair-out"
+
+    @classmethod
+    def of(cls, sample: Sample, most: int, seed: int) -> "Pairs":
+        outcome = sample.outcome
+        if isinstance(outcome, Continuous):
+            raise InputError("method='leave-pair-out' needs events to pair. For a linear model use 'loo'.")
+        # In this order a case outranks exactly the rows from `first` up to `stop`.
+        if isinstance(outcome, Binary):
+            time, strata = np.zeros(len(sample)), np.zeros(len(sample), np.intp)
+        else:
+            time, strata = outcome.time, outcome.strata
+        order = np.lexsort((-outcome.y, time, strata))
+        rank = np.cumsum(np.any(np.diff(np.stack([strata, time, outcome.y])[:, order], prepend=-1), axis=0))
+        cases = np.flatnonzero(outcome.y[order])
+        first = np.searchsorted(rank, rank[cases], side="right")
+        ends = np.cumsum(np.searchsorted(strata[order], strata[order][cases], side="right") - first)
+        chosen = np.sort(stream(seed, "pairs").choice(ends[-1], min(most, ends[-1]), replace=False))
+        which = np.searchsorted(ends, chosen, side="right")
+        partners = first[which] + chosen - np.append(0, ends)[which]
+        return cls(sample.units, np.column_stack([order[cases[which]], order[partners]]))
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def training(self, block: range) -> Matrix:
+        left_out = self.units[self.pairs[block.start : block.stop]]
+        return ((self.units != left_out[:, :1]) & (self.units != left_out[:, 1:])).astype(np.float64)
+
+    def testing(self, block: range, training: Matrix) -> Matrix:
+        return _tally(self.pairs[block.start : block.stop], len(self.units))
+
+
+def make_scheme(name: str, sample: Sample, options: Options) -> Scheme:
+    match name:
+        case "bootstrap" if isinstance(options.resamples, int):
+            return Bootstrap(sample.units, options.resamples, options.seed)
+        case "bootstrap":
+            return Supplied(options.resamples, len(sample))
+        case "cv":
+            return Folds.repeated(
+                sample, options.folds, options.repeats or _enough_repeats(sample), options.seed
+            )
+        case "loo":
+            return Folds.one_each("leave-one-out", sample.units)
+        case "centres":
+            return Folds.one_each("leave-one-centre-out", renumber(sample.extras[str(options.by)].values))
+    return Pairs.of(sample, options.pairs, options.seed)
+
+
+def _enough_repeats(sample: Sample) -> int:
+    """10, or fewer where more would not move the third decimal."""
+    events = (
+        len(sample) / 2 if sample.events is None else max(1, min(sample.events, len(sample) - sample.events))
+    )
+    one_repeat_varies_by = (
+        0.3 * math.sqrt(sum(sample.design.recipe.widths)) / events * len(sample) / sample.unit_count
+    )
+    return min(10, math.ceil((one_repeat_varies_by / 0.00025) ** 2))
+
+
+def _tally(draws: Indices, size: int) -> Matrix:
+    offsets = size * np.arange(len(draws))[:, None]
+    return (
+        np.bincount((draws + offsets).ravel(), minlength=size * len(draws))
+        .reshape(-1, size)
+        .astype(np.float64)
+    )
