@@ -1,0 +1,1 @@
+"""An estimator is arithmetic on the numbers that the metrics gave."""

@@ -1,0 +1,37 @@
+"""The default: Harrell's estimate where cross-validation bears it out, and cross-validation's otherwise."""
+
+import numpy as np
+
+from honestfit.estimates.methods import corrected, value_of
+from honestfit.metrics.base import Metric
+from honestfit.metrics.catalogue import catalogue
+from honestfit.resampling.loop import Resampler
+
+AGREEMENT = {"lead": 0.01, "brier": 0.005}
+MOST_SEPARATED = 0.1
+
+
+def judges(resampler: Resampler) -> list[Metric]:
+    """The metrics that decide: the leading one, and the Brier score if the model has one."""
+    lead, *others = catalogue(resampler.sample.outcome, resampler.options)[0]
+    return [lead, *(m for m in others if m.name == "brier" and resampler.apparent.predictions.gives(m.needs))]
+
+
+def doubts_about_harrell(resampler: Resampler, metrics: list[Metric]) -> list[str]:
+    """Why Harrell's estimate cannot be trusted here, in plain words; nothing if it can. `metrics` are the judges."""
+    lead, doubts = metrics[0], []
+    harrell, crossed = corrected(resampler, "bootstrap", metrics), corrected(resampler, "cv", metrics)
+    perfect = resampler.refits("bootstrap").measure([lead])[lead]["training"] > 1 - 1e-12
+    if value_of(lead, resampler.apparent) > 1 - 1e-12:
+        doubts.append("the model fits its own rows perfectly")
+    elif np.mean(perfect) > MOST_SEPARATED:
+        doubts.append(f"the model fits {perfect.sum()} of {len(perfect)} resamples perfectly")
+    for metric in metrics:
+        gap, allowed = (
+            abs(harrell[metric] - crossed[metric]),
+            AGREEMENT["lead" if metric is lead else "brier"],
+        )
+        if gap > allowed or np.isnan(harrell[metric]):
+            doubts.append(f"its {metric.label} differs from cross-validation's by more than {allowed}")
+            break
+    return doubts

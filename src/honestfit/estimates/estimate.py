@@ -1,0 +1,114 @@
+"""Putting the pieces together: which methods run, which one is reported, and each metric's figures."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Indices, Vector, cached
+from honestfit.data.sample import Sample
+from honestfit.estimates.auto import doubts_about_harrell, judges
+from honestfit.estimates.intervals import interval, replicates
+from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
+from honestfit.metrics.base import Metric
+from honestfit.metrics.catalogue import choose_metrics
+from honestfit.options import Options
+from honestfit.outcomes import Continuous
+from honestfit.resampling.loop import Resampler
+
+MOST_LEFT_OUT_SINGLY = 10_000  # above this many units, method="all" goes without leave-one-out
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One metric. An undefined figure is NaN."""
+
+    metric: Metric = field(repr=False)
+    apparent: float
+    estimate: float
+    low: float = math.nan
+    high: float = math.nan
+    by_method: Mapping[str, float] = field(default_factory=dict)
+    undefined: int = 0  # resamples that were left out, because the metric had no value there
+
+    @property
+    def optimism(self) -> float:
+        return self.apparent - self.estimate
+
+    def figures(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("apparent", "optimism", "estimate", "low", "high")}
+
+
+class Assessment:
+    """A model's validation on a sample, under the method that the options or the data choose."""
+
+    def __init__(self, sample: Sample, options: Options, with_harrell: bool = False) -> None:
+        self.sample, self.options, self.resampler = sample, options, Resampler(sample, options)
+        self.metrics = choose_metrics(sample.outcome, self.resampler.apparent.predictions, options)
+        self.methods = _methods_to_run(sample, options, with_harrell)
+        self.method, self.doubts = options.method, []
+        if options.method in ("auto", "all"):
+            asked = {metric.name: metric for metric in self.metrics}
+            deciding = [asked.get(metric.name, metric) for metric in judges(self.resampler)]
+            self.resampler.refits("bootstrap").measure(list(dict.fromkeys([*self.metrics, *deciding])))
+            self.doubts = doubts_about_harrell(self.resampler, deciding)
+            self.method = "cv" if self.doubts else "bootstrap"
+
+    @property
+    def lead(self) -> Metric:
+        return self.metrics[0]
+
+    @cached
+    def lead_estimate(self) -> Vector:
+        return corrected(self.resampler, self.method, self.metrics)[self.lead]
+
+    @cached
+    def overfit(self) -> float:
+        """The share of the leading metric's apparent gain over chance that is optimism."""
+        chance = 0.0 if isinstance(self.sample.outcome, Continuous) else 0.5
+        return float(overfitting(value_of(self.lead, self.resampler.apparent), self.lead_estimate, chance))
+
+    def estimates(self, metrics: Sequence[Metric], rows: Indices | None = None) -> list[Estimate]:
+        """`rows` are the cases that the metrics look at, if not all."""
+        by_method = {method: corrected(self.resampler, method, metrics) for method in self.methods}
+        bands = self.intervals(metrics, rows)
+        refits = self.resampler.refits(METHODS[self.method].scheme)
+        views = ("training", "original") if self.method == "bootstrap" else ("left_out",)
+        estimates = []
+        for metric in metrics:
+            estimate, (low, high) = by_method[self.method][metric], bands.get(metric, (math.nan, math.nan))
+            values = refits.measure([metric])[metric] if np.isfinite(estimate) else dict.fromkeys(views, 0)
+            figures = map(float, (value_of(metric, self.resampler.apparent), estimate, low, high))
+            others = {method: float(found[metric]) for method, found in by_method.items()}
+            undefined = int(np.sum(~np.isfinite(sum(values[view] for view in views))))
+            estimates.append(Estimate(metric, *figures, others, undefined))  # type: ignore[arg-type, call-arg]
+        return estimates
+
+    def intervals(
+        self, metrics: Sequence[Metric], rows: Indices | None = None
+    ) -> dict[Metric, tuple[Vector, Vector]]:
+        estimates = corrected(self.resampler, self.method, metrics)
+        wanted = [
+            metric for metric in metrics if metric.has_interval and np.isfinite(estimates[metric]).any()
+        ]
+        outcome = self.sample.outcome if rows is None else self.sample.outcome.take(rows)
+        units = self.sample.unit_count if rows is None else len(np.unique(self.sample.units[rows]))
+        return {
+            metric: interval(metric, estimates[metric], values, outcome, units, self.overfit)
+            for metric, values in (replicates(self.resampler, self.method, wanted) if wanted else {}).items()
+        }
+
+
+def _methods_to_run(sample: Sample, options: Options, with_harrell: bool) -> list[str]:
+    """Methods that share a scheme come together, since they cost nothing more."""
+    if options.method == "all":
+        schemes = {"bootstrap", "cv"}
+        schemes |= {"loo"} if sample.unit_count <= MOST_LEFT_OUT_SINGLY else set()
+        schemes |= set() if isinstance(sample.outcome, Continuous) else {"pairs"}
+    elif options.method == "auto":
+        schemes = {"bootstrap", "cv"}
+    else:
+        schemes = {METHODS[options.method].scheme, *["bootstrap"] * with_harrell}
+    return [name for name, method in METHODS.items() if method.scheme in schemes]

@@ -1,0 +1,97 @@
+"""95% intervals for what the fitted model will truly score on new cases."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from honestfit import parallel
+from honestfit.arrays import Indices, Matrix, Vector, mean_defined
+from honestfit.estimates.methods import METHODS
+from honestfit.metrics.base import Metric, Scored
+from honestfit.options import Options
+from honestfit.outcomes import Binary, Outcome
+from honestfit.resampling.loop import Resampler, blocks_of
+from honestfit.resampling.schemes import Bootstrap, Folds
+
+Z = 1.96
+REWEIGHTINGS = 200
+FEWEST_REPLICATES = 10
+
+
+def replicates(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> dict[Metric, Matrix]:
+    """Values that vary as each estimate's error does. Those of two models on one sample are paired."""
+    refits = resampler.refits(METHODS[method].scheme)
+    if refits.scheme.name == "bootstrap":
+        return {
+            metric: values["training"] - values["original"]
+            for metric, values in refits.measure(metrics).items()
+        }
+    fixed = refits.pooled if isinstance(refits.scheme, Folds) else [resampler.apparent]
+    return reweighted(fixed, resampler.sample.units, metrics, resampler.options)
+
+
+def reweighted(
+    fixed: Sequence[Scored], units: Indices, metrics: Sequence[Metric], options: Options
+) -> dict[Metric, Matrix]:
+    """The metrics of fixed predictions over bootstrap samples of the cases, each set taking its share."""
+    scheme, tasks = Bootstrap(units, REWEIGHTINGS, options.seed), []
+    for k, scored in enumerate(fixed):
+        share = range(REWEIGHTINGS * k // len(fixed), REWEIGHTINGS * (k + 1) // len(fixed))
+        tasks += [(scored, block) for block in blocks_of(share, len(units), options.jobs, REWEIGHTINGS)]
+
+    def measure(task: tuple[Scored, range]) -> list[Matrix]:
+        scored, block = task
+        again = Scored(scored.outcome, scored.predictions, scored.weights * scheme.training(block))
+        return [metric.compute(again) for metric in metrics]
+
+    parts = zip(*parallel.in_threads(measure, tasks, options.jobs), strict=True)
+    return {metric: np.concatenate(values) for metric, values in zip(metrics, parts, strict=True)}
+
+
+def spread(values: Matrix) -> Vector:
+    enough = np.isfinite(values).sum(axis=0) >= FEWEST_REPLICATES
+    return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
+
+
+def multiplier(units: int, overfit: float) -> float:
+    """Standard errors to a half-width: more for few units, and more the more the model overfits."""
+    degrees = max(units - 1, 2)
+    student = Z + (Z**3 + Z) / (4 * degrees) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * degrees**2)
+    return student * math.sqrt(1 + 2 * overfit)
+
+
+def interval(
+    metric: Metric, estimate: Vector, values: Matrix, outcome: Outcome, units: int, overfit: float
+) -> tuple[Vector, Vector]:
+    """`values` are the estimate's replicates, and `overfit` the share of the apparent gain that was optimism."""
+    if metric.needs == "score" and np.ndim(estimate) == 0:
+        return _ranking_interval(float(estimate), float(spread(values)), outcome, units, overfit)
+    half = multiplier(units, overfit) * spread(values)
+    return np.clip(estimate - half, *metric.bounds), np.clip(estimate + half, *metric.bounds)
+
+
+def _ranking_interval(
+    estimate: float, error: float, outcome: Outcome, units: int, overfit: float
+) -> tuple[Vector, Vector]:
+    """Every value within reach of the estimate by its own variance, so that 1.0 still gets a width."""
+    rows, events = len(outcome.y), outcome.y.sum()
+    others = rows - events if isinstance(outcome, Binary) else 2 * rows
+    if np.isnan(estimate) or not events * others:
+        return np.full((), np.nan), np.full((), np.nan)
+
+    def deviation(t: Vector | float) -> Vector:
+        h = (events + others) / 2 - 1
+        return np.sqrt(t * (1 - t) * (1 + h * ((1 - t) / (2 - t) + t / (1 + t))) / (events * others))
+
+    reach = Z * math.sqrt(1 + 2 * overfit)
+    if units < rows or not isinstance(outcome, Binary):  # the formula knows nothing of clusters or censoring
+        expected = float(deviation(estimate))
+        excess = error / expected if error > 0 and expected > 0 else math.sqrt(rows / units)
+        reach = multiplier(units, overfit) * max(excess, 1)
+    inside, outside = np.full(2, estimate), np.array([0.0, 1.0])
+    for _ in range(20):
+        middle = (inside + outside) / 2
+        reached = np.abs(middle - estimate) <= reach * deviation(middle)
+        inside, outside = np.where(reached, middle, inside), np.where(reached, outside, middle)
+    return inside[0], np.maximum(inside[1], 0.5)

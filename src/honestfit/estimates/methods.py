@@ -1,0 +1,77 @@
+"""The estimators: from a metric's apparent value and its values in the resamples to a corrected one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.arrays import Vector, mean_defined, ratio
+from honestfit.metrics.base import Metric, Scored
+from honestfit.resampling.loop import Resampler, Values
+
+
+def harrell(metric: Metric, apparent: Scored, values: Values) -> Vector:
+    return value_of(metric, apparent) - mean_defined(values["training"] - values["original"])
+
+
+def point_632(metric: Metric, apparent: Scored, values: Values) -> Vector:
+    return 0.368 * value_of(metric, apparent) + 0.632 * left_out(metric, apparent, values)
+
+
+def point_632_plus(metric: Metric, apparent: Scored, values: Values) -> Vector:
+    seen, unseen = value_of(metric, apparent), left_out(metric, apparent, values)
+    if metric.no_information is None:
+        return seen * np.nan
+    chance = metric.no_information(apparent)[0]
+    upward = seen >= chance if metric.better is None else metric.better == "higher"
+    weight = 0.632 / (1 - 0.368 * overfitting(seen, unseen, chance))
+    return (1 - weight) * seen + weight * np.where(
+        upward, np.maximum(unseen, chance), np.minimum(unseen, chance)
+    )
+
+
+def left_out(metric: Metric, apparent: Scored, values: Values) -> Vector:
+    return mean_defined(values["left_out"])
+
+
+def overfitting(seen: Vector, unseen: Vector, chance: Vector | float) -> Vector:
+    """The share of the apparent gain over chance that is lost on unseen cases."""
+    return np.clip(np.nan_to_num(ratio(seen - unseen, seen - chance)), 0, 1)
+
+
+def value_of(metric: Metric, scored: Scored) -> Vector:
+    return scored.once(metric.compute)[0]
+
+
+@dataclass(frozen=True)
+class Method:
+    label: str
+    scheme: str
+    estimate: Callable[[Metric, Scored, Values], Vector]
+
+
+METHODS = {
+    "bootstrap": Method("Harrell's bootstrap", "bootstrap", harrell),
+    ".632": Method("the .632 bootstrap", "bootstrap", point_632),
+    ".632+": Method("the .632+ bootstrap", "bootstrap", point_632_plus),
+    "cv": Method("cross-validation", "cv", left_out),
+    "loo": Method("leave-one-out cross-validation", "loo", left_out),
+    "leave-pair-out": Method("leave-pair-out cross-validation", "pairs", left_out),
+}
+
+
+def corrected(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
+    """Each metric's estimate by one method, or NaN where it has none."""
+    apparent = resampler.apparent
+    is_constant = np.ptp(apparent.predictions.score) == 0
+    # Two cases say which ranks higher, and nothing of calibration.
+    possible = [
+        m for m in metrics if method != "leave-pair-out" or m.name.split(":")[0] in ("auc", "c_index", "dxy")
+    ]
+    values = resampler.refits(METHODS[method].scheme).measure(possible)
+    return {
+        metric: np.clip(METHODS[method].estimate(metric, apparent, values[metric]), *metric.bounds)
+        if metric in values and not (is_constant and metric.needs_variation)
+        else value_of(metric, apparent) * np.nan
+        for metric in metrics
+    }

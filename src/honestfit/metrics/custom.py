@@ -1,0 +1,43 @@
+"""A user's own metric."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Vector
+from honestfit.errors import InputError
+from honestfit.metrics.base import Metric, Scored
+from honestfit.models.outside import target
+
+
+def metric(
+    function: Callable[[Any, Vector], float],
+    name: str | None = None,
+    *,
+    higher_is_better: bool | None = None,
+    bounds: tuple[float, float] = (-math.inf, math.inf),
+) -> Metric:
+    """Make a metric of `function(y_true, y_predicted)`, such as one of sklearn.metrics.
+
+    It gets the predicted risks or means, or the scores of a model that has none. A resample on which it
+    raises is left out and counted.
+    """
+    title = name or getattr(function, "__name__", "custom").strip("<>")
+
+    def one(scored: Scored, predicted: Vector, weights: Vector) -> float:
+        rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+        try:
+            return float(function(target(scored.outcome, rows), predicted[rows]))
+        except Exception as error:  # whatever a user's function raises
+            if (weights == 1).all():
+                raise InputError(f"The metric {title!r} failed: {type(error).__name__}: {error}") from error
+            return math.nan
+
+    def compute(scored: Scored) -> Vector:
+        predicted = scored.expected if scored.predictions.gives("expected") else scored.predictions.score
+        return np.array([one(scored, predicted[b % len(predicted)], w) for b, w in enumerate(scored.weights)])
+
+    better = None if higher_is_better is None else "higher" if higher_is_better else "lower"
+    return Metric(title, title, compute, "score", better, bounds)

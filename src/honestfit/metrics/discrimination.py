@@ -1,0 +1,152 @@
+"""How well the scores rank the cases. A higher score always means the event, and a tie counts half."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from honestfit.arrays import Indices, Matrix, Vector, ratio
+from honestfit.compiled import inner, kernel
+from honestfit.metrics.base import Compute, Metric, Scored, by_chance
+from honestfit.outcomes import Survival
+
+
+@kernel
+def _auc(scores: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
+    aucs = np.zeros(len(weights))
+    for b in range(len(weights)):
+        score, weight = scores[b % len(scores)], weights[b]
+        wins = events = others = tied_events = tied_others = 0.0
+        last = np.nan
+        for i in orders[b % len(orders)]:
+            if score[i] != last:
+                last, tied_events, tied_others = score[i], 0.0, 0.0
+            event = weight[i] * y[i]
+            other = weight[i] - event
+            wins += event * (others - tied_others / 2) + other * tied_events / 2
+            events, tied_events = events + event, tied_events + event
+            others, tied_others = others + other, tied_others + other
+        aucs[b] = wins / (events * others)
+    return aucs
+
+
+@inner
+def _weight_below(tree: Vector, rank: int) -> float:
+    total = 0.0
+    while rank > 0:
+        total += tree[rank]
+        rank &= rank - 1
+    return total
+
+
+@inner
+def _insert(tree: Vector, rank: int, weight: float) -> None:
+    while rank < len(tree):
+        tree[rank] += weight
+        rank += rank & -rank
+
+
+@kernel
+def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix, emphasis: Vector) -> Vector:
+    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by the rank of their score."""
+    results, ranks = np.zeros(len(weights)), np.zeros(len(emphasis), np.intp)
+    tree = np.zeros(len(emphasis) + 1)
+    for b in range(len(weights)):
+        score, weight = scores[b % len(scores)], weights[b]
+        rank, last = 0, np.nan
+        for i in orders[b % len(orders)]:
+            rank += score[i] != last
+            ranks[i], last = rank, score[i]
+        wins = pairs = at_risk = 0.0
+        for tie in range(len(outcome.opens)):
+            if outcome.opens[tie]:
+                tree, at_risk = np.zeros(len(tree)), 0.0
+            rows = outcome.order[outcome.bounds[tie] : outcome.bounds[tie + 1]]
+            for status in range(2):  # the censored outlast the events at their own time
+                for i in rows:
+                    if status and outcome.y[i] and weight[i]:
+                        below = (_weight_below(tree, ranks[i] - 1) + _weight_below(tree, ranks[i])) / 2
+                        wins += emphasis[i] * weight[i] * below
+                        pairs += emphasis[i] * weight[i] * at_risk
+                for i in rows:
+                    if outcome.y[i] == status and weight[i]:
+                        _insert(tree, ranks[i], weight[i])
+                        at_risk += weight[i]
+        results[b] = wins / pairs
+    return results
+
+
+def auc(scored: Scored) -> Vector:
+    scored = scored.plain
+    return _auc(scored.predictions.score, scored.predictions.order, scored.outcome.y, scored.weights)
+
+
+def harrell_c(scored: Scored) -> Vector:
+    ranked = scored.predictions
+    return _concordance(
+        ranked.score, ranked.order, scored.outcome, scored.weights, np.ones(len(scored.outcome.y))
+    )
+
+
+def uno_c(scored: Scored) -> Vector:
+    outcome, ranked = scored.outcome, scored.predictions
+    assert isinstance(outcome, Survival)
+    emphasis = np.nan_to_num(ratio(~(outcome.time >= outcome.horizon), outcome.uncensored**2))
+    return _concordance(ranked.score, ranked.order, outcome, scored.weights, emphasis)
+
+
+def dxy(scored: Scored) -> Vector:
+    return 2 * (harrell_c(scored) if isinstance(scored.outcome, Survival) else auc(scored)) - 1
+
+
+def _cutoffs(scored: Scored) -> Iterator[tuple[Vector, Vector]]:
+    """For each fit, the true and false positives at every distinct cutoff, from the highest down."""
+    scored = scored.plain
+    for b, weights in enumerate(scored.weights):
+        fit = b % len(scored.predictions.score)
+        order = scored.predictions.order[fit, ::-1]
+        order = order[weights[order] > 0]
+        ends = np.diff(scored.predictions.score[fit, order], append=-np.inf) != 0
+        true = weights[order] * scored.outcome.y[order]
+        yield np.append(0, true.cumsum()[ends]), np.append(0, (weights[order] - true).cumsum()[ends])
+
+
+def average_precision(scored: Scored) -> Vector:
+    return np.array(
+        [ratio(np.diff(true) @ (true[1:] / (true + false)[1:]), true[-1]) for true, false in _cutoffs(scored)]
+    )
+
+
+def roc_curve(false_rates: Vector) -> Metric:
+    def sensitivities(scored: Scored) -> Matrix:
+        curves = np.full((len(scored.weights), len(false_rates)), np.nan)
+        for b, (true, false) in enumerate(_cutoffs(scored)):
+            if true[-1] and false[-1]:
+                curves[b] = np.interp(false_rates, false / false[-1], true / true[-1])
+        return curves
+
+    return Metric(
+        "roc", "Sensitivity", sensitivities, "score", None, (0, 1), lambda _: false_rates[None], pooled=False
+    )
+
+
+def _ranking(name: str, label: str, compute: Compute, low: float = 0, has_interval: bool = True) -> Metric:
+    def chance(_: Scored) -> Vector:
+        return np.array([(low + 1) / 2])
+
+    return Metric(name, label, compute, "score", "higher", (low, 1), chance, False, has_interval)
+
+
+AUC = _ranking("auc", "AUC", auc)
+C_INDEX = _ranking("c_index", "Harrell's C", harrell_c)
+UNO_C = _ranking("uno_c", "Uno's C", uno_c)
+DXY = _ranking("dxy", "Somers' Dxy", dxy, low=-1, has_interval=False)
+AVERAGE_PRECISION = Metric(
+    "average_precision",
+    "Average precision",
+    average_precision,
+    "score",
+    "higher",
+    (0, 1),
+    by_chance(average_precision),
+)

@@ -1,0 +1,58 @@
+"""The other indexes that R's rms::validate prints."""
+
+import numpy as np
+
+from honestfit.arrays import Matrix, Vector, expit, ratio
+from honestfit.metrics.accuracy import log_loss, null_log_loss
+from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.calibration import recalibrate, recalibrated_link
+
+RISK_GRID = np.linspace(0, 1, 2001)[1:-1]
+
+
+def _recalibrated_deviance(scored: Scored) -> Vector:
+    return 2 * scored.once(recalibrate).loss / scored.size
+
+
+def discrimination(scored: Scored) -> Vector:
+    return 2 * null_log_loss(scored) - _recalibrated_deviance(scored) - 1 / scored.size
+
+
+def unreliability(scored: Scored) -> Vector:
+    return 2 * log_loss(scored) - _recalibrated_deviance(scored) - 2 / scored.size
+
+
+def largest_error(scored: Scored) -> Vector:
+    fit = scored.once(recalibrate)
+    recalibrated = expit(fit.intercept[:, None] + fit.slope[:, None] * np.log(RISK_GRID / (1 - RISK_GRID)))
+    return np.abs(recalibrated - RISK_GRID).max(axis=1)
+
+
+def _gini(scored: Scored, values: Matrix) -> Vector:
+    """The mean absolute difference between two of the cases."""
+    order = values.argsort(axis=1)
+    values, weights = np.take_along_axis(values, order, 1), np.take_along_axis(scored.weights, order, 1)
+    below_less_above = 2 * weights.cumsum(axis=1) - weights - scored.size[:, None]
+    return ratio(2 * np.vecdot(weights * values, below_less_above), scored.size * (scored.size - 1))
+
+
+EMAX = Metric("emax", "Emax", largest_error, "link", "lower", (0, 1), needs_variation=True)
+D = Metric("d", "Discrimination D", discrimination, "link", "higher")
+U = Metric("u", "Unreliability U", unreliability, "link", "lower")
+Q = Metric("q", "Quality Q", lambda scored: discrimination(scored) - unreliability(scored), "link", "higher")
+G = Metric(
+    "g",
+    "Gini index g",
+    lambda scored: _gini(scored, recalibrated_link(scored)),
+    "link",
+    "higher",
+    (0, np.inf),
+)
+GP = Metric(
+    "gp",
+    "Gini index gp",
+    lambda scored: _gini(scored, expit(recalibrated_link(scored))),
+    "link",
+    "higher",
+    (0, 1),
+)

@@ -1,0 +1,1 @@
+"""A result as text, plots, tables and a page."""

@@ -1,0 +1,1 @@
+"""Questions that take several validations, or one seen from several sides."""
