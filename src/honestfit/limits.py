@@ -5,6 +5,7 @@ from honestfit.errors import InputError
 CELLS = 250_000_000  # of a table, of a formula's design matrix, or of supplied resamples
 TEXT_BYTES = 4_000_000_000
 LEVELS = 1_000
+SUBGROUPS = 100
 TERMS = 1_000_000
 NESTING = 50
 SPLINE_SIZE = 20

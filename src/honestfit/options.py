@@ -17,6 +17,12 @@ Check = Callable[[str, Any], Any]
 
 METHODS = ("auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", "all")
 SHRINKING_PENALTIES = ("lasso", "ridge", "elastic-net")
+LISTS = ("unpenalised", "metrics", "cluster")
+MODEL_OPTIONS = ("model", "penalty", "lambda_", "alpha", "unpenalised", "tuning_folds", "select", "p_stay")
+
+
+def flag(name: str) -> str:
+    return "--" + name.strip("_").replace("_", "-")
 
 
 def one_of(*choices: str) -> Check:
@@ -148,6 +154,7 @@ class Options:
     subgroups: str | None = option(None, text, "also give the metrics within each value of this column")
     permutations: int = option(0, whole(0), "shuffles of the outcome, for a p-value")
     shrink: bool = option(False, switch, "also give the coefficients shrunk by the calibration slope")
+    external: Any = option(None, anything, "a file of outside data to score the model on")
     seed: int = option(0, whole(0, 2**64), "the same seed gives the same result")
     jobs: int | None = option(None, whole(-1, 10_000), "cores to use (all)")
     progress: bool = option(True, switch, "show a progress bar for long work")

@@ -62,6 +62,12 @@ class Recipe:
         quantities = (factor for factor in self.factors.values() if isinstance(factor, Quantity))
         return {str(factor.expression): factor.curve for factor in quantities if factor.curve}
 
+    @cached
+    def curved(self) -> set[Expression]:
+        return {
+            part for part, factor in self.factors.items() if isinstance(factor, Quantity) and factor.curve
+        }
+
     def conventional(self) -> "Recipe":
         factors = {
             part: f.conventional() if isinstance(f, Category) else f for part, f in self.factors.items()

@@ -28,7 +28,7 @@ def load(data: Any, options: Options) -> Table:
     if options.sheet and not (is_file and Path(data).suffix.lower() in EXCEL):
         raise InputError("The option sheet needs an Excel file.")
     if is_file:
-        return _read_file(Path(data).expanduser(), options)
+        return replace(_read_file(Path(data).expanduser(), options), path=os.fspath(data))
     if isinstance(data, dict):
         data = pd.DataFrame(data)
     if hasattr(data, "columns"):

@@ -1,10 +1,6 @@
 """A formula, resolved against a table: which columns play which part."""
 
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from honestfit.arrays import cached
 from honestfit.data.syntax import DOT, Call, Expression, Name, names_in, parse_formula, walk
@@ -21,6 +17,7 @@ class Formula:
     terms: list[Term]
     strata: Expression | None
     named: set[str]  # the columns that were written out, and did not come in through `.`
+    raw: bool = False  # whether the model encodes plain columns itself
 
     @classmethod
     def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
@@ -57,6 +54,7 @@ class Formula:
             [term for term in terms if not _is_strata(term[0])],
             Call("strata", strata) if calls else None,
             set(named),
+            options.outside_model,
         )
         if not formula.terms:
             raise InputError("The formula has no predictors.")
@@ -73,32 +71,6 @@ class Formula:
     @cached
     def predictors(self) -> list[str]:
         return names_in(*self.parts)
-
-
-def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
-    """Add y= to the table. scikit-survival's arrays of status and time become Surv()."""
-    if y is None or isinstance(y, str):
-        table.require([y] if y else [])
-        return table, Name(y) if y else None
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    values = y if isinstance(y, pd.Series) else np.asarray(y)
-    if getattr(values.dtype, "names", None) and len(values.dtype.names or ()) == 2:
-        status_field, time_field = values.dtype.names or ()
-        table, time = table.attach(values[time_field], "time")
-        table, status = table.attach(values[status_field], "status")
-        return table, Call("Surv", (Name(time), Name(status)))
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise InputError("y must hold one value for each row.")
-    name = getattr(y, "name", None)
-    if name in table.frame.columns and np.array_equal(
-        table.frame[name].astype(str), pd.Series(y).astype(str)
-    ):
-        return table, Name(name)  # the outcome is still among the columns, and must not predict itself
-    table, name = table.attach(values, name if isinstance(name, str) and name else "y")
-    return table, Name(name)
 
 
 def _is_strata(expression: Expression) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class Sample:
     imputed: dict[str, int] = field(default_factory=dict)
     copies: int = 0  # rows that repeat an earlier one
     notes: tuple[str, ...] = ()
+    path: str | None = None
 
     def __len__(self) -> int:
         return len(self.units)
@@ -48,6 +50,28 @@ class Sample:
     @property
     def events(self) -> int | None:
         return int(self.outcome.y.sum()) if self.coding.known else None
+
+    def groups(self, name: str) -> dict[str, Indices]:
+        """The rows with each value of the column of by= or subgroups=."""
+        column = self.extras[name]
+        rows = np.split(np.argsort(column.values, kind="stable"), column.counts().cumsum())
+        return {level: own for level, own in zip(column.levels, rows, strict=False) if len(own)}
+
+    def take(self, rows: Indices) -> "Sample":
+        design, outcome = self.design.take(rows), self.outcome.take(rows)
+        return Sample(self.formula, self.coding, design, outcome, renumber(self.units[rows]))
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "rows": len(self),
+            "rows_dropped": self.rows_dropped,
+            "dropped_through": self.dropped_through,
+            "imputed": self.imputed,
+            "events": self.events,
+            "event": self.coding.event_name,
+            "clusters": self.unit_count if self.clustered else None,
+            "copies": self.copies,
+        }
 
 
 def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list[Sample]:
@@ -81,7 +105,7 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
     samples = []
     for formula in formulas:
         columns = {name: predictors[name] for name in formula.predictors}
-        recipe = Recipe.learn(formula.terms, formula.strata, columns, raw=options.outside_model)
+        recipe = Recipe.learn(formula.terms, formula.strata, columns, formula.raw)
         design = Design(recipe, columns, table.frame.iloc[rows], table.is_array)
         sample = Sample(
             formula,
@@ -95,6 +119,7 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
             imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
             copies=copies,
             notes=table.notes,
+            path=table.path,
         )
         _check(sample, options)
         samples.append(sample)

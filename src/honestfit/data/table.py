@@ -21,6 +21,7 @@ class Table:
     decimal: str | None = None  # the decimal mark, if known
     is_array: bool = False
     notes: tuple[str, ...] = ()
+    path: str | None = None
 
     @property
     def names(self) -> list[str]:

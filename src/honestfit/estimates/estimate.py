@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import choose_metrics
 from honestfit.options import Options
 from honestfit.outcomes import Continuous
-from honestfit.resampling.loop import Resampler
+from honestfit.resampling.loop import Refits, Resampler
 
 MOST_LEFT_OUT_SINGLY = 10_000  # above this many units, method="all" goes without leave-one-out
 
@@ -41,6 +41,14 @@ class Estimate:
         return {name: getattr(self, name) for name in ("apparent", "optimism", "estimate", "low", "high")}
 
 
+class Curve(NamedTuple):
+    """A metric with a value at each point of a grid."""
+
+    apparent: Vector
+    estimate: Vector
+    band: tuple[Vector, Vector] | None
+
+
 class Assessment:
     """A model's validation on a sample, under the method that the options or the data choose."""
 
@@ -48,13 +56,19 @@ class Assessment:
         self.sample, self.options, self.resampler = sample, options, Resampler(sample, options)
         self.metrics = choose_metrics(sample.outcome, self.resampler.apparent.predictions, options)
         self.methods = _methods_to_run(sample, options, with_harrell)
-        self.method, self.doubts = options.method, []
-        if options.method in ("auto", "all"):
+        self.doubts: list[str] = []
+        if self.is_auto:
             asked = {metric.name: metric for metric in self.metrics}
             deciding = [asked.get(metric.name, metric) for metric in judges(self.resampler)]
-            self.resampler.refits("bootstrap").measure(list(dict.fromkeys([*self.metrics, *deciding])))
             self.doubts = doubts_about_harrell(self.resampler, deciding)
-            self.method = "cv" if self.doubts else "bootstrap"
+
+    @property
+    def is_auto(self) -> bool:
+        return self.options.method in ("auto", "all")
+
+    @property
+    def method(self) -> str:
+        return ("cv" if self.doubts else "bootstrap") if self.is_auto else self.options.method
 
     @property
     def lead(self) -> Metric:
@@ -62,13 +76,25 @@ class Assessment:
 
     @cached
     def lead_estimate(self) -> Vector:
-        return corrected(self.resampler, self.method, self.metrics)[self.lead]
+        return corrected(self.resampler, self.method, [self.lead])[self.lead]
 
     @cached
     def overfit(self) -> float:
         """The share of the leading metric's apparent gain over chance that is optimism."""
         chance = 0.0 if isinstance(self.sample.outcome, Continuous) else 0.5
         return float(overfitting(value_of(self.lead, self.resampler.apparent), self.lead_estimate, chance))
+
+    @property
+    def refits(self) -> Refits:
+        """The fits that show how the model varies: the bootstrap's, unless it was not run."""
+        return self.resampler.refits(
+            "bootstrap" if "bootstrap" in self.methods else METHODS[self.method].scheme
+        )
+
+    @property
+    def all_refits(self) -> list[Refits]:
+        schemes = dict.fromkeys(METHODS[method].scheme for method in self.methods)
+        return [self.resampler.refits(scheme) for scheme in schemes]
 
     def estimates(self, metrics: Sequence[Metric], rows: Indices | None = None) -> list[Estimate]:
         """`rows` are the cases that the metrics look at, if not all."""
@@ -85,6 +111,13 @@ class Assessment:
             undefined = int(np.sum(~np.isfinite(sum(values[view] for view in views))))
             estimates.append(Estimate(metric, *figures, others, undefined))  # type: ignore[arg-type, call-arg]
         return estimates
+
+    def curve(self, metric: Metric) -> Curve:
+        """From the fits already made, and by the same method as the table."""
+        estimate = corrected(self.resampler, self.method, [metric])[metric]
+        return Curve(
+            value_of(metric, self.resampler.apparent), estimate, self.intervals([metric]).get(metric)
+        )
 
     def intervals(
         self, metrics: Sequence[Metric], rows: Indices | None = None

@@ -53,14 +53,17 @@ def integrated_calibration_index(scored: Scored) -> Vector:
     return scored.mean(np.abs(observed - predicted))
 
 
-def calibration_curve(grid: Vector) -> Metric:
+def calibration_curve(grid: Vector, is_risk: bool) -> Metric:
     def observed(scored: Scored) -> Matrix:
         return np.array([curve(grid) for curve in scored.once(_curves)])
 
     def flat(scored: Scored) -> Matrix:
         return np.repeat(scored.plain.mean(scored.plain.outcome.y)[:, None], len(grid), axis=1)
 
-    return Metric("calibration_curve", "Observed", observed, no_information=flat, has_interval=True)
+    bounds = (0, 1) if is_risk else (-np.inf, np.inf)
+    return Metric(
+        "calibration_curve", "Observed", observed, bounds=bounds, no_information=flat, has_interval=True
+    )
 
 
 ICI = Metric(

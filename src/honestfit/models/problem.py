@@ -86,6 +86,23 @@ def from_scratch(problem: Problem, weights: Vector) -> Solution:
     return _climb(problem, *problem.basis(weights), weights)
 
 
+@dataclass(frozen=True)
+class Shrunk:
+    """A solution's coefficients times a factor, with the intercept refitted."""
+
+    solution: Solution
+    factor: float
+
+    def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
+        coefficients = self.factor * self.solution.coefficients
+        if not isinstance(problem.outcome, Survival):
+            start = problem.link(coefficients)[None]
+            coefficients[0] += newton(
+                problem.columns[None, :1], problem.outcome, weights[None], start, False
+            )[0].item()
+        return self.solution._replace(coefficients=coefficients)
+
+
 def widened(solution: Solution, keep: Mask) -> Solution:
     """A narrowed problem's solution, with zeros for the columns that were left out."""
     coefficients = np.zeros(len(keep))

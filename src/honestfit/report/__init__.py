@@ -1,1 +1,1 @@
-"""A result as text, plots, tables and a page."""
+"""From findings to words, plots and pages. Nothing here changes a number."""

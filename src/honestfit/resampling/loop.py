@@ -52,10 +52,6 @@ class Resampler:
             self._refits[scheme] = Refits(self, make_scheme(scheme, self.sample, self.options))
         return self._refits[scheme]
 
-    @property
-    def made(self) -> dict[str, "Refits"]:
-        return dict(self._refits)
-
 
 class Refits:
     """The fits to one scheme's resamples, seen in these views:
@@ -87,6 +83,14 @@ class Refits:
                     f"The model failed in more than a tenth of the {len(scheme)} fits of the {scheme.name}. "
                     f"The first error: {self.errors[0]}"
                 )
+
+    def counts(self) -> dict[str, int]:
+        separated = sum(bool(fit.regression and fit.regression.separated) for fit in self.fits)
+        return {
+            "requested": len(self.fits),
+            "used": len(self.fits) - len(self.errors),
+            "separated": separated,
+        }
 
     def measure(self, metrics: Sequence[Metric]) -> dict[Metric, Values]:
         new = [metric for metric in metrics if metric not in self._values]

@@ -164,7 +164,7 @@ def make_scheme(name: str, sample: Sample, options: Options) -> Scheme:
             return Supplied(options.resamples, len(sample))
         case "cv":
             return Folds.repeated(
-                sample, options.folds, options.repeats or _enough_repeats(sample), options.seed
+                sample, options.folds, options.repeats or enough_repeats(sample), options.seed
             )
         case "loo":
             return Folds.one_each("leave-one-out", sample.units)
@@ -173,7 +173,7 @@ def make_scheme(name: str, sample: Sample, options: Options) -> Scheme:
     return Pairs.of(sample, options.pairs, options.seed)
 
 
-def _enough_repeats(sample: Sample) -> int:
+def enough_repeats(sample: Sample) -> int:
     """10, or fewer where more would not move the third decimal."""
     events = (
         len(sample) / 2 if sample.events is None else max(1, min(sample.events, len(sample) - sample.events))

@@ -1,0 +1,3 @@
+from honestfit.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,91 @@
+"""How numbers and small facts are written, the same everywhere."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from honestfit.data.sample import Sample
+from honestfit.metrics.base import Metric
+from honestfit.options import Options
+from honestfit.resampling.schemes import Folds, Scheme
+
+UNDEFINED = "n/a"
+IN_THE_OUTCOMES_UNITS = ("mse", "mae")
+
+
+@dataclass(frozen=True)
+class Section:
+    """A piece of output, which the terminal and the page each lay out in their own way."""
+
+    title: str
+    paragraphs: list[str] = field(default_factory=list)
+    grid: list[list[str]] = field(default_factory=list)  # the header, then the rows
+    code: str = ""
+
+
+def figure(value: float, metric: Metric | None = None, sign: str = "") -> str:
+    if not math.isfinite(value):
+        return UNDEFINED
+    if abs(value) >= 1e5 or (metric and metric.name.split(":")[0] in IN_THE_OUTCOMES_UNITS):
+        return f"{value:{sign}z#.4g}".rstrip(".")
+    return f"{value:{sign}z.3f}"
+
+
+def span(low: float, high: float, metric: Metric | None = None) -> str:
+    return f"{figure(low, metric)} to {figure(high, metric)}" if math.isfinite(low + high) else ""
+
+
+def with_interval(found: Any, metric: Metric | None = None, sign: str = "") -> str:
+    """Of anything with an estimate, a low and a high."""
+    interval = span(found.low, found.high, metric)
+    return figure(found.estimate, metric, sign) + (f" ({interval})" if interval else "")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def in_sentence(metric: Metric) -> str:
+    """A label that is a name or an abbreviation keeps its capital."""
+    first = metric.label.split()[0]
+    is_name = not first[1:].islower() or "'" in first or first in ("Brier", "Emax", "Gini")
+    return metric.label if is_name else metric.label[0].lower() + metric.label[1:]
+
+
+def rows_and_events(sample: Sample) -> str:
+    rows = count(len(sample), "row") + (f" in {sample.unit_count:,} clusters" if sample.clustered else "")
+    return rows if sample.events is None else f"{rows}, {count(sample.events, 'event')} ({event_of(sample)})"
+
+
+def event_of(sample: Sample) -> str:
+    coding = sample.coding
+    is_condition = getattr(coding.value, "function", "") in (
+        "==",
+        "!=",
+        "<",
+        "<=",
+        ">",
+        ">=",
+        "%in%",
+        "&",
+        "|",
+    )
+    return (
+        str(coding.value)
+        if is_condition and coding.event_name == "1"
+        else f"{coding.value} = {coding.event_name}"
+    )
+
+
+def scheme_in_words(scheme: Scheme) -> str:
+    if isinstance(scheme, Folds) and scheme.name == "cross-validation":
+        return f"{len(scheme.assignments)} x {scheme.folds}-fold cross-validation"
+    return count(len(scheme), "bootstrap resample" if scheme.name == "bootstrap" else f"{scheme.name} fit")
+
+
+def model_in_words(options: Options) -> str:
+    """Short, for a title."""
+    if options.outside_model:
+        return getattr(options.model, "__name__", None) or " ".join(repr(options.model).split())
+    steps = [options.select, options.penalty if options.penalty != "none" else None]
+    return " ".join(filter(None, [*steps, options.model or "logistic"]))

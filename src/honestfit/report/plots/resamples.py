@@ -1,0 +1,97 @@
+"""Plots of how the model varies from resample to resample."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+
+from honestfit.outcomes import Continuous
+from honestfit.report.phrases import count, in_sentence, scheme_in_words
+from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
+from honestfit.result import Result
+
+MOST_CASES = 400
+MOST_TERMS = 20
+
+
+def optimism(result: Result, ax: Axes) -> None:
+    """The plot of R's auc.adjust."""
+    lead, name = result.lead, in_sentence(result.lead.metric)
+    values = result.assessment.refits.measure([lead.metric])[lead.metric]
+    boxes = [values[view][np.isfinite(values[view])] for view in ("training", "original")]
+    names = [f"{lead.metric.name}.boot", f"{lead.metric.name}.orig"]
+    fill = {"boxprops": {"facecolor": "#e2e6eb"}, "medianprops": {"color": "black"}, "patch_artist": True}
+    ax.boxplot(boxes, tick_labels=names, widths=0.5, **fill)  # type: ignore[arg-type]
+    ax.axhline(lead.apparent, color="blue", linestyle="--", label=f"Apparent {name} = {lead.apparent:.4f}")
+    how = (
+        ""
+        if result.method == "bootstrap"
+        else f" ({'cross-validation' if result.method == 'cv' else result.method})"
+    )
+    ax.axhline(
+        lead.estimate,
+        color="red",
+        linestyle=":",
+        linewidth=2,
+        label=f"Adjusted {name}{how} = {lead.estimate:.4f}",
+    )
+    if how:
+        harrell, doubt = (
+            lead.by_method["bootstrap"],
+            ", not to be trusted" if result.assessment.doubts else "",
+        )
+        ax.axhline(harrell, color=GREY, linestyle="-.", label=f"Harrell's bootstrap{doubt} = {harrell:.4f}")
+    ax.set(
+        title=f"Optimism-adjusted {name}\n{count(len(values['training']), 'bootstrap resample')}", ylabel=name
+    )
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=1 if how else 2)
+
+
+def stability(result: Result, ax: Axes) -> None:
+    """The middle 95% of the refits' predictions, for cases spread evenly over the final model's."""
+    assessment, is_risk = result.assessment, not isinstance(result.sample.outcome, Continuous)
+    own = assessment.resampler.apparent.expected[0]
+    cases = np.argsort(own, kind="stable")[
+        np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
+    ]
+    own, refitted = own[cases], assessment.refits.predictions(cases).expected
+    assert refitted is not None
+    low, high = np.nanquantile(refitted, [0.025, 0.975], axis=0)
+    bars = LineCollection(
+        [[(x, a), (x, b)] for x, a, b in zip(own, low, high, strict=True)], linewidths=1, color=BLUE
+    )
+    if is_risk:
+        plain = assessment.resampler.apparent.plain
+        threshold = result.options.threshold or plain.mean(plain.outcome.y).item()
+        crossed = ((refitted >= threshold) != (own >= threshold)).mean(axis=0)
+        colours = LinearSegmentedColormap.from_list("crossing", ["#8fb3dc", ORANGE, RED])
+        bars.set(color=None, array=100 * crossed, cmap=colours, clim=(0, 50))
+        ax.figure.colorbar(bars, ax=ax, extend="max", label="Refits on the other side of the threshold (%)")
+        origin = "" if result.options.threshold else ", the event rate"
+        ax.axhline(threshold, color=GREY, linestyle=":", label=f"Threshold {threshold:.3g}{origin}")
+        ax.legend(loc="upper left")
+    ax.add_collection(bars)
+    ax.plot(own, own, ".", color="black", markersize=2)
+    what = "risk" if is_risk else "value"
+    ax.set(xlabel=f"Predicted {what} from all rows", ylabel=f"Predicted {what} in the middle 95% of refits")
+    ax.set_title(f"Stability over {scheme_in_words(assessment.refits.scheme)}")
+
+
+def kept(result: Result, ax: Axes) -> None:
+    assert result.model.kept is not None
+    shares, in_final = 100 * result.model.kept.head(MOST_TERMS), result.model.terms
+    for wanted, colour, label in ((True, BLUE, "In the final model"), (False, "#b8c0ca", "Not in it")):
+        if rows := [i for i, term in enumerate(shares.index) if (term in in_final) == wanted]:
+            ax.barh(rows, shares.iloc[rows], color=colour, label=label)
+    label_rows(ax, shares.index)
+    ax.set(xlim=(0, 100), xlabel="Refits that kept it (%)", title="Predictors kept most often")
+    ax.legend(loc="lower right")
+
+
+def permutation(result: Result, ax: Axes) -> None:
+    test = result.permutation
+    assert test is not None
+    ax.hist(test.shuffled[np.isfinite(test.shuffled)], 25, color="#b8c0ca", label="Shuffled outcomes")
+    ax.axvline(test.observed, color=RED, label=f"Real outcome, p = {test.p_value:.3g}")
+    ax.set(xlabel=f"Estimated {in_sentence(result.lead.metric)}", ylabel="Shuffles", title="Permutation test")
+    ax.legend(loc="upper center")

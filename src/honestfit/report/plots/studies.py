@@ -1,0 +1,89 @@
+"""Plots of centres, subgroups, comparisons and the noise study."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from honestfit.report.phrases import in_sentence, model_in_words, span, with_interval
+from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
+from honestfit.report.sections import SHORT_NAMES
+from honestfit.studies.centres import Centres
+from honestfit.studies.comparison import Comparison
+from honestfit.studies.noise import NoiseStudy
+from honestfit.studies.subgroups import Subgroups
+
+NOISE_LINES = {
+    "apparent": (GREY, "--"),
+    "bootstrap": (RED, "-"),
+    ".632+": (ORANGE, "-"),
+    "cv": ("#2e8b57", "-"),
+    "loo": ("#8e5ea2", ":"),
+    "default": (BLUE, "-"),
+}
+
+
+def centres(found: Centres, ax: Axes) -> None:
+    lead, last = found.metrics[0], len(found.each)
+    summary = found.summary[lead.name]
+    ax.axvline(summary.estimate, color=GREY, linestyle=":")
+    corners = [summary.low, summary.estimate, summary.high, summary.estimate]
+    ax.fill(corners, [last, last - 0.35, last, last + 0.35], color=RED)
+    ax.hlines(last + 1, summary.prediction_low, summary.prediction_high, color=RED, linewidth=3)
+    footer = {
+        "Random-effects mean": with_interval(summary),
+        "95% of new centres": span(summary.prediction_low, summary.prediction_high),
+    }
+    _forest(ax, {name: centre.lead for name, centre in found.each.items()}, footer)
+    ax.set(xlabel=lead.label, title=f"Leaving out each {found.column}")
+
+
+def subgroups(found: Subgroups, ax: Axes) -> None:
+    leads = {name: group.lead for name, group in found.each.items()}
+    _forest(ax, leads, {})
+    ax.set(xlabel=next(iter(leads.values())).metric.label, title=f"Within each {found.column}")
+
+
+def differences(found: Comparison, ax: Axes) -> None:
+    lead = found.first.lead.metric
+    ax.axvline(0, color="black", linewidth=0.8)
+    _forest(ax, {name: gains[lead.name] for name, gains in found.differences.items()}, {})
+    ax.set(xlabel=f"Difference in {in_sentence(lead)}", title=f"Against {found.baseline}")
+
+
+def _forest(ax: Axes, rows: Mapping[str, Any], footer: Mapping[str, str]) -> None:
+    ax.hlines(
+        range(len(rows)), [row.low for row in rows.values()], [row.high for row in rows.values()], color=BLUE
+    )
+    ax.plot([row.estimate for row in rows.values()], range(len(rows)), "s", color=BLUE, markersize=5)
+    label_rows(ax, [*rows, *footer])
+    for i, text in enumerate([*map(with_interval, rows.values()), *footer.values()]):
+        ax.text(1.02, i, text, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
+
+
+def noise(study: NoiseStudy, ax: Axes) -> None:
+    table = study.table()
+    ax.axhline(study.truth, color="black", linewidth=0.8, label="Truth" if study.truth else "Best possible")
+    for method, (colour, style) in NOISE_LINES.items():
+        width, label = 2.5 if method == "default" else 1.2, SHORT_NAMES.get(method, method)
+        errors = 2 * table[f"{method}_error"]
+        ax.errorbar(
+            table.index,
+            table[method],
+            errors,
+            color=colour,
+            linestyle=style,
+            linewidth=width,
+            elinewidth=0.8,
+            marker="o",
+            markersize=3,
+            label=label,
+        )
+    ax.set(xscale="log", xlabel="Pure-noise predictors", ylabel=f"Reported {study.label}")
+    ax.set_xticks(table.index, [f"{size:,}" for size in table.index])
+    ax.minorticks_off()
+    if not study.truth:
+        ax.set_ylim(-1.5, 1.05)  # a wild fit's R2 has no floor
+    events = "" if study.events is None else f", {study.events:,} events"
+    ax.set_title(f"{model_in_words(study.options)[:40]} model on noise: {study.rows:,} rows{events}")
+    ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -1,0 +1,230 @@
+"""What each kind of findings has to say, as sections of words and tables."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+from honestfit.estimates.methods import METHODS
+from honestfit.final_model import FinalModel
+from honestfit.findings import Findings, Scorecard
+from honestfit.report import verdict
+from honestfit.report.phrases import (
+    Section,
+    count,
+    figure,
+    in_sentence,
+    model_in_words,
+    rows_and_events,
+    span,
+    with_interval,
+)
+from honestfit.result import Result
+from honestfit.studies.centres import Centres
+from honestfit.studies.comparison import Comparison
+from honestfit.studies.external import Evaluation
+from honestfit.studies.noise import NoiseStudy
+from honestfit.studies.subgroups import Subgroup, Subgroups
+
+MOST_KEPT_SHOWN = 10
+MOST_COEFFICIENTS_SHOWN = 200
+SHORT_NAMES = {"apparent": "Apparent", "bootstrap": "Harrell", "cv": "k-fold", "loo": "Leave-one-out"}
+SHORT_NAMES |= {"leave-pair-out": "Leave-pair-out", "default": "Default"}
+
+
+@functools.singledispatch
+def sections(findings: Findings) -> list[Section]:
+    """The verdict and the main table come first."""
+    raise TypeError(type(findings))
+
+
+@sections.register
+def _result(result: Result) -> list[Section]:
+    grid = [["", "Apparent", "Optimism", "Estimate", "95% interval"]] + [
+        [
+            e.metric.label,
+            *(figure(v, e.metric) for v in (e.apparent, e.optimism, e.estimate)),
+            span(e.low, e.high, e.metric),
+        ]
+        for e in result.metrics.values()
+    ]
+    found = [
+        Section("", [" ".join(verdict.verdict(result))], grid),
+        Section("", [verdict.counts(result), *result.notes]),
+    ]
+    found += [side_by_side(result)] if result.options.method == "all" else []
+    found += [_kept(result.model)] if result.model.kept is not None else []
+    found += sections(result.shrunk) if result.options.shrink else []
+    for part in (result.centres, result.subgroups, result.external):
+        found += sections(part) if part else []
+    return found + (
+        _evaluation(result.external_shrunk, "The shrunk model on outside data")
+        if result.external_shrunk
+        else []
+    )
+
+
+def side_by_side(result: Result) -> Section:
+    methods = result.assessment.methods
+    grid = [["", "Apparent", *(SHORT_NAMES.get(method, method) for method in methods)]] + [
+        [
+            e.metric.label,
+            *(figure(value, e.metric) for value in (e.apparent, *map(e.by_method.__getitem__, methods))),
+        ]
+        for e in result.metrics.values()
+    ]
+    return Section(
+        "Methods side by side", [f"The estimates above are by {METHODS[result.method].label}."], grid
+    )
+
+
+def _kept(model: FinalModel) -> Section:
+    assert model.kept is not None
+    fits, in_final = model.assessment.refits, model.terms
+    words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
+    strength = model.fit.regression.strength
+    words += f", at lambda = {strength:.4g}." if strength else "."
+    grid = [["Term", f"Kept in {len(fits.fits)} refits", "In the model"]] + [
+        [term, f"{share:.0%}", "yes" if term in in_final else "no"]
+        for term, share in model.kept.head(MOST_KEPT_SHOWN).items()
+    ]
+    return Section("Predictors kept most often", [words], grid)
+
+
+@sections.register
+def _model(model: FinalModel) -> list[Section]:
+    if model.coefficients is None:
+        return [Section("The model", [f"{model_in_words(model.assessment.options)}, fitted to all rows."])]
+    table = model.table()
+    table, words = table[table.coefficient != 0], ["Fitted to all rows."]
+    if model.shrinkage is not None:
+        words = [
+            f"Each coefficient is multiplied by {model.shrinkage:.3f}, and the intercept or baseline refitted."
+        ]
+    elif model.why_no_intervals:
+        words.append(f"No intervals are given, because {model.why_no_intervals}.")
+    if len(table) > MOST_COEFFICIENTS_SHOWN:
+        words.append(
+            f"It has {len(table):,} coefficients. Save them with --coefficients or model.save_table()."
+        )
+        return [Section("The model", [" ".join(words)])]
+    columns = {"Term": list(table.index), "Coefficient": [f"{value:.4g}" for value in table.coefficient]}
+    if "low" in table:
+        columns["95% interval"] = [
+            f"{low:.4g} to {high:.4g}" for low, high in zip(table.low, table.high, strict=True)
+        ]
+    for ratio in filter(table.__contains__, ("odds_ratio", "hazard_ratio")):
+        columns[f"{ratio.capitalize().replace('_', ' ')} (95% interval)"] = [
+            f"{figure(value)} ({span(low, high)})" if value > 0 else ""
+            for value, low, high in table[[ratio, f"{ratio}_low", f"{ratio}_high"]].to_numpy()
+        ]
+    grid = [list(columns), *map(list, zip(*columns.values(), strict=True))]
+    title = "The model" if model.shrinkage is None else "The shrunk model"
+    return [Section(title, [" ".join(words)], grid, model.equation)]
+
+
+@sections.register(Evaluation)
+def _evaluation(evaluation: Evaluation, title: str = "On outside data") -> list[Section]:
+    words = " ".join([f"{rows_and_events(evaluation.sample)}.", *verdict.rows_in_use(evaluation.sample)])
+    return [Section(title, [words, *evaluation.sample.notes], _estimates(evaluation))]
+
+
+@sections.register
+def _subgroup(group: Subgroup) -> list[Section]:
+    return [Section("", [f"{rows_and_events(group.sample)}."], _estimates(group))]
+
+
+def _estimates(card: Scorecard) -> list[list[str]]:
+    rows = [
+        [e.metric.label, figure(e.estimate, e.metric), span(e.low, e.high, e.metric)]
+        for e in card.metrics.values()
+    ]
+    return [["", "Estimate", "95% interval"], *rows]
+
+
+def _by_group(column: str, each: Mapping[str, Any]) -> list[list[str]]:
+    labels = [found.metric.label for found in next(iter(each.values())).metrics.values()]
+    return [[column, "Rows", "Events", *labels]] + [
+        [name, f"{len(group.sample):,}", "" if group.sample.events is None else f"{group.sample.events:,}"]
+        + [with_interval(found, found.metric) for found in group.metrics.values()]
+        for name, group in each.items()
+    ]
+
+
+@sections.register
+def _centres(centres: Centres) -> list[Section]:
+    summaries = [(metric, centres.summary[metric.name]) for metric in centres.metrics]
+    grid = [
+        *_by_group(centres.column, centres.each),
+        ["Random-effects mean", "", "", *(with_interval(s, metric) for metric, s in summaries)],
+        [
+            "95% of new centres",
+            "",
+            "",
+            *(span(s.prediction_low, s.prediction_high, m) or "n/a" for m, s in summaries),
+        ],
+    ]
+    words = [f"Each {centres.column} is scored by the model fitted to all the others."]
+    words += [
+        f"The {in_sentence(metric)} is summed up over the {s.centres} of {len(centres.each)} where it is defined."
+        for metric, s in summaries
+        if s.centres < len(centres.each)
+    ]
+    return [Section(f"Leaving out each {centres.column}", [" ".join(words)], grid)]
+
+
+@sections.register
+def _subgroups(groups: Subgroups) -> list[Section]:
+    words = "The one model's corrected metrics, with 95% intervals, within each group."
+    return [Section(f"Within each {groups.column}", [words], _by_group(groups.column, groups.each))]
+
+
+@sections.register
+def _comparison(comparison: Comparison) -> list[Section]:
+    grid = [["", "Apparent", "Estimate (95% interval)", f"Difference from {comparison.baseline}"]]
+    for key, first in comparison.first.metrics.items():
+        for name, result in comparison.results.items():
+            if found := result.metrics.get(key):
+                gain = comparison.differences.get(name, {}).get(key)
+                cells = [figure(found.apparent, first.metric), with_interval(found, first.metric)]
+                grid.append(
+                    [
+                        f"{first.metric.label}: {name}",
+                        *cells,
+                        with_interval(gain, first.metric, "+") if gain else "",
+                    ]
+                )
+    models = [
+        f"{name}: {result.sample.formula.text}" + _settings(result)
+        for name, result in comparison.results.items()
+    ]
+    notes = [f"{name}: {note}" for name, result in comparison.results.items() for note in result.notes]
+    return [
+        Section("", [" ".join(verdict.comparison_verdict(comparison))], grid),
+        Section("", [*models, verdict.counts(comparison.first), *notes]),
+    ]
+
+
+def _settings(result: Result) -> str:
+    words = model_in_words(result.options)
+    return f" ({words})" if result.options.outside_model or " " in words else ""
+
+
+@sections.register
+def _noise(study: NoiseStudy) -> list[Section]:
+    table, methods = study.table(), list(study.estimates.columns)
+    widest = table.iloc[-1]
+    words = (
+        f"On pure noise the true {study.label} is {'at most ' * (study.truth == 0)}{study.truth:g}. With "
+        f"{count(table.index[-1], 'predictor')}, Harrell's bootstrap reports {figure(widest.bootstrap)} on "
+        f"average, and the default {figure(widest.default)}."
+    )
+    grid = [["Predictors", *(SHORT_NAMES.get(method, method) for method in methods)]] + [
+        [f"{size:,}", *(f"{figure(row[m])} ({figure(row[m + '_error'])})" for m in methods)]
+        for size, row in table.iterrows()
+    ]
+    events = "" if study.events is None else f" with {count(study.events, 'event')}"
+    about = (
+        f"Means (Monte Carlo errors) over {study.tables} tables of {study.rows:,} rows{events}; "
+        f"{model_in_words(study.options)} model; seed {study.options.seed}."
+    )
+    return [Section("", [words], grid), Section("", [about])]
