@@ -33,10 +33,11 @@ class FinalModel(Findings):
     fit: Fit
     shrinkage: float | None = None
 
-    def predict(self, new_rows: Any) -> Vector:
+    def predict(self, new_rows: Any, scores: bool = False) -> Vector:
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
 
-        An incomplete row gets NaN, unless the validation imputed.
+        `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
+        incomplete row gets NaN, unless the validation imputed.
         """
         sample, options = self.assessment.sample, self.assessment.options
         design, required = new_design(open_new(new_rows, sample, options), sample, options)
@@ -44,7 +45,7 @@ class FinalModel(Findings):
         if complete.any():
             found = self.fit.predict(design.take(complete))
             has_risks = self.assessment.resampler.apparent.predictions.gives("expected")
-            values[complete] = found.expected if has_risks else found.score
+            values[complete] = found.expected if has_risks and not scores else found.score
         return values
 
     def evaluate(self, new_data: Any, y: Any = None) -> Evaluation:

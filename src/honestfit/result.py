@@ -1,5 +1,6 @@
 """What a validation gives back."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from honestfit.estimates.estimate import Assessment
 from honestfit.final_model import FinalModel
 from honestfit.findings import Scorecard
 from honestfit.metrics.calibration import SLOPE
+from honestfit.options import METHODS, one_of
 from honestfit.studies.centres import Centres
 from honestfit.studies.external import Evaluation
 from honestfit.studies.permutation import permutation_test
@@ -51,13 +53,18 @@ class Result(Scorecard):
     def inputs(self) -> list[str]:
         return [path for part in (self, self.external) if part and (path := part.sample.path)]
 
-    def predict(self, new_rows: Any) -> Vector:
-        """Each row's risk, or mean, from the model fitted to all rows."""
-        return self.model.predict(new_rows)
+    def predict(self, new_rows: Any, scores: bool = False) -> Vector:
+        """Each row's risk or mean, or with `scores` its linear predictor, from the model fitted to all rows."""
+        return self.model.predict(new_rows, scores)
 
     def evaluate(self, new_data: Any, y: Any = None) -> Evaluation:
         """Score the model fitted to all rows on outside data."""
         return self.model.evaluate(new_data, y)
+
+    def with_method(self, method: str) -> "Result":
+        """The same validation by another method, sharing the fits already made."""
+        options = replace(self.options, method=one_of(*METHODS)("method", method))
+        return Result(Assessment(self.sample, options, self.assessment.resampler))
 
     def facts(self) -> dict[str, Any]:
         from honestfit.report.verdict import verdict

@@ -52,8 +52,10 @@ class Curve(NamedTuple):
 class Assessment:
     """A model's validation on a sample, under the method that the options or the data choose."""
 
-    def __init__(self, sample: Sample, options: Options, with_harrell: bool = False) -> None:
-        self.sample, self.options, self.resampler = sample, options, Resampler(sample, options)
+    def __init__(
+        self, sample: Sample, options: Options, resampler: Resampler | None = None, with_harrell: bool = False
+    ) -> None:
+        self.sample, self.options, self.resampler = sample, options, resampler or Resampler(sample, options)
         self.metrics = choose_metrics(sample.outcome, self.resampler.apparent.predictions, options)
         self.methods = _methods_to_run(sample, options, with_harrell)
         self.doubts: list[str] = []

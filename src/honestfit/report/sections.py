@@ -175,7 +175,9 @@ def _centres(centres: Centres) -> list[Section]:
 @sections.register
 def _subgroups(groups: Subgroups) -> list[Section]:
     words = "The one model's corrected metrics, with 95% intervals, within each group."
-    return [Section(f"Within each {groups.column}", [words], _by_group(groups.column, groups.each))]
+    grid = _by_group(groups.column, groups.each)
+    upright = grid if len(grid) >= len(grid[0]) else list(map(list, zip(*grid, strict=True)))
+    return [Section(f"Within each {groups.column}", [words], upright)]
 
 
 @sections.register
