@@ -45,7 +45,7 @@ class FinalModel(Findings):
         if complete.any():
             found = self.fit.predict(design.take(complete))
             has_risks = self.assessment.resampler.apparent.predictions.gives("expected")
-            values[complete] = found.expected if has_risks and not scores else found.score
+            values[complete] = (found.expected if has_risks and not scores else found.score)[0]
         return values
 
     def evaluate(self, new_data: Any, y: Any = None) -> Evaluation:
