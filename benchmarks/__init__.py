@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT.parent / "shared" / "data"
 OUTPUT = ROOT / "benchmarks" / "output"
@@ -10,7 +13,19 @@ GUSTO_FORMULA = (
 )
 
 
+def noise_table(rows, columns, events, seed):
+    x = np.random.default_rng(seed).standard_normal((rows, columns))
+    y = pd.Series(np.arange(rows) < events, name="y").astype(int)
+    return pd.concat([y, pd.DataFrame(x).add_prefix("x")], axis=1)
+
+
 def markdown(rows):
-    """Dicts with the same keys, as a table."""
-    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+    """The lines of a table of dicts with the same keys, each as soon as its row is there."""
+    for i, row in enumerate(rows):
+        for cells in [row, ["---"] * len(row)] * (i == 0) + [row.values()]:
+            yield f"| {' | '.join(map(str, cells))} |"
+
+
+def show(rows):
+    for line in markdown(rows):
+        print(line, flush=True)

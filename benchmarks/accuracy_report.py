@@ -91,7 +91,7 @@ def publish(study, folder):
         }
         for cell, own in auto.iterrows()
     ]  # fmt: skip
-    text = "\n\n".join(markdown(table) for table in (verdicts, by_method, by_cell) if table)
+    text = "\n\n".join("\n".join(markdown(table)) for table in (verdicts, by_method, by_cell) if table)
     (folder / "accuracy.md").write_text(text + "\n")
     print(text)
     plot(auto, harrell).savefig(folder / "accuracy.png", dpi=110)

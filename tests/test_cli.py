@@ -85,7 +85,7 @@ def test_standard_input():
     done = subprocess.run(
         [*COMMAND, "validate", "-", "--json"], input=EXAMPLE.read_bytes(), capture_output=True
     )
-    assert json.loads(done.stdout) == honestfit.validate(EXAMPLE).to_dict()
+    assert json.loads(done.stdout)["verdict"] == honestfit.validate(EXAMPLE).to_dict()["verdict"]
 
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run():

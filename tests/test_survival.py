@@ -24,7 +24,9 @@ def records(frame):
 def test_coefficients_errors_and_risks_match_lifelines(ties, strata):
     frame = lifetimes(ties=ties).assign(**{"ward": np.arange(200) % 3} if strata else {})
     result = honestfit.validate(frame, FORMULA + " + strata(ward)" * bool(strata), horizon=1, resamples=5)
-    theirs = CoxPHFitter().fit(frame, "time", "status", strata=strata, fit_options={"r_precision": 1e-14})
+    theirs = CoxPHFitter().fit(
+        frame, "time", "status", strata=strata, fit_options={"precision": 1e-12, "r_precision": 0}
+    )
     table = result.model.table()
     assert list(table.coefficient) == approx(list(theirs.params_), abs=1e-5)
     assert list(table.standard_error) == approx(list(theirs.standard_errors_), abs=1e-5)
@@ -62,7 +64,8 @@ def test_the_bootstrap_of_tied_times_matches_a_plain_loop():
 def test_a_scikit_survival_model_gives_risks_at_the_horizon():
     frame, options = lifetimes(), {"horizon": 1, "method": "cv", "repeats": 1}
     outside = honestfit.validate(frame[X], y=records(frame), model=CoxPHSurvivalAnalysis(), **options)
-    assert_same(outside, honestfit.validate(frame, FORMULA, **options), 1e-4)
+    built_in = honestfit.validate(frame, FORMULA, **options)
+    assert outside.table().estimate.to_dict() == approx(built_in.table().estimate.to_dict(), abs=1e-4)
 
 
 def test_the_lasso_matches_coxnet():
@@ -113,5 +116,6 @@ def test_cox_and_linear_models_take_every_option(formula, options):
     model = "cox" if "Surv" in formula else "linear"
     shared = {"cluster": "patient", "missing": "impute", "resamples": 20, "repeats": 2}
     result = honestfit.validate(frame, formula, model=model, **shared, **options)
-    assert result.lead.estimate == approx(0.68 if model == "cox" else 0.45, abs=0.12)
+    plain = honestfit.validate(frame, formula, model=model, **shared)
+    assert result.lead.estimate == approx(plain.lead.estimate, abs=0.03)
     assert "x1" in result.model.terms

@@ -42,7 +42,7 @@ def test_pima_is_imputed_from_each_resamples_own_rows():
 def test_titanic_loses_only_the_rows_that_it_must():
     path, formula = shared("data/titanic3.csv"), "survived ~ sex * pclass + age + embarked"
     with pytest.raises(honestfit.InputError, match="cabin"):
-        honestfit.validate(path, "survived")
+        honestfit.validate(path, "survived ~ . - boat - body")
     frame = public("titanic3.csv").dropna(subset=["age", "embarked"])
     result = honestfit.validate(path, formula, resamples=10, method="bootstrap")
     assert result.to_dict()["dropped_through"] == {"age": 263, "embarked": 2}

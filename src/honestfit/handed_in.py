@@ -32,9 +32,10 @@ def reproduce(fit: Any, table: Table, options: Options) -> tuple[Sample, Options
     _refuse_unsupported(fit, options)
     risks = np.asarray(fit.model.predict(fit.params))
     for sample, way in _ways(fit, table, options):
-        own = Resampler(sample, way).apparent.predictions.expected
-        if own is not None and own.size == len(risks) and np.abs(own - risks).max() < SAME_RISK:
-            return sample, way
+        with contextlib.suppress(InputError):  # a way that cannot fit is not the way
+            own = Resampler(sample, way).apparent.predictions.expected
+            if own is not None and own.size == len(risks) and np.abs(own - risks).max() < SAME_RISK:
+                return sample, way
     raise InputError(
         "Refitting this statsmodels model does not give the fit that was handed in. It may be regularised, "
         "constrained or not converged. For a penalised model pass a formula with penalty='lasso' or 'ridge'."

@@ -56,7 +56,7 @@ class Formula:
             set(named),
             options.outside_model,
         )
-        if not formula.terms:
+        if not formula.terms or not formula.predictors:
             raise InputError("The formula has no predictors.")
         if twice := set(formula.predictors) & set(names_in(outcome)):
             raise InputError(

@@ -1,0 +1,39 @@
+# Times an R peer on a CSV file: Rscript peers.R PEER FILE FORMULA RESAMPLES. Prints the seconds.
+suppressMessages({library(rms); library(glmnet); library(survival); library(logistf)})
+arguments <- commandArgs(trailingOnly = TRUE)
+peer <- arguments[1]
+frame <- read.csv(arguments[2], stringsAsFactors = TRUE)
+formula <- as.formula(arguments[3])
+
+by_rms <- function(fit) function(count) validate(fit(formula, data = frame, x = TRUE, y = TRUE), B = count)
+
+# The other peers only refit and predict; they are not charged for computing any metric.
+by_loop <- function(refit) function(count) for (i in seq_len(count)) refit(sample(nrow(frame), replace = TRUE))
+
+by_glmnet <- function(alpha) {
+  y <- eval(formula[[2]], frame)
+  x <- as.matrix(frame[setdiff(names(frame), all.vars(formula[[2]]))])
+  family <- if (inherits(y, "Surv")) "cox" else "binomial"
+  by_loop(function(rows) predict(cv.glmnet(x[rows, ], y[rows], family = family, alpha = alpha), x, s = "lambda.min"))
+}
+
+run <- switch(peer,
+  lrm = by_rms(lrm),
+  cph = by_rms(cph),
+  ols = by_rms(ols),
+  lasso = by_glmnet(1),
+  "elastic-net" = by_glmnet(0.5),
+  ridge = by_glmnet(0),
+  logistf = by_loop(function(rows) predict(logistf(formula, frame[rows, ], pl = FALSE), frame)),
+  step = by_loop(function(rows) {
+    drawn <<- frame[rows, ]
+    predict(step(glm(formula, binomial, drawn), direction = "backward", trace = 0), frame)
+  })
+)
+
+set.seed(1)
+invisible(capture.output(suppressWarnings({
+  run(2)
+  seconds <- system.time(run(as.integer(arguments[4])))[["elapsed"]]
+})))
+cat(seconds)
