@@ -1,5 +1,6 @@
 """Choosing predictors before the fit. As solvers, these run anew in every resample."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,29 +19,37 @@ class Backward:
         rows, owners = np.flatnonzero(weights), problem.owners
         columns, counts = problem.columns.take(rows, axis=1), weights[rows]
         own = Problem(columns, problem.outcome.take(rows), rows, problem.terms, owners, problem.protected)
-        kept = {term: frozenset(problem.terms[term]) for term in np.unique(owners[1:])}
-        protected = set(owners[problem.protected])
+        kept = {int(term): frozenset(problem.terms[term]) for term in np.unique(owners[1:])}
+        protected, widths = set(owners[problem.protected]), np.bincount(owners[1:]).tolist()
         keep, current = np.ones(len(owners), bool), from_scratch(own, counts)
+        deviance = functools.partial(own.outcome.deviance, rows=counts.sum())
+        without = dict.fromkeys(kept, current)
         while True:
-            droppable = [
-                t for t in kept if t not in protected and not any(kept[t] < u for u in kept.values())
-            ]
-            without = {
-                term: from_scratch(own.narrowed(keep & (owners != term)), counts) for term in droppable
+            # Dropping terms never improves a fit, so an earlier step's fit bounds a term's worth from below.
+            # Only a term whose bound is the lowest needs fitting again.
+            now, refitted = deviance(current.loss), set()
+            worth = {
+                term: self._worth(deviance(without[term].loss) - now, widths[term])
+                for term in reversed(kept)
+                if term not in protected and not any(kept[term] < other for other in kept.values())
             }
-            worth = {term: self._worth(own, counts, current, smaller) for term, smaller in without.items()}
-            weakest = min(reversed(worth), key=worth.__getitem__, default=None)
-            if weakest is None or worth[weakest] >= 0:
-                return widened(current, keep)
+            while True:
+                weakest = min(worth, key=worth.__getitem__, default=None)
+                if weakest is None or worth[weakest] >= 0:
+                    return widened(current, keep)
+                if weakest in refitted:
+                    break
+                refitted.add(weakest)
+                smaller = without[weakest] = from_scratch(own.narrowed(keep & (owners != weakest)), counts)
+                worth[weakest] = self._worth(deviance(smaller.loss) - now, current.rank - smaller.rank)
             del kept[weakest]
             keep, current = keep & (owners != weakest), without[weakest]
 
-    def _worth(self, problem: Problem, counts: Vector, larger: Solution, smaller: Solution) -> float:
+    def _worth(self, gain: float, degrees: int) -> float:
         """Negative if the term should go. Rounded, so that noise does not choose between equals."""
-        degrees, deviance, rows = larger.rank - smaller.rank, problem.outcome.deviance, counts.sum()
-        gain = round(max(deviance(smaller.loss, rows) - deviance(larger.loss, rows), 0), 6)
         if degrees <= 0:
             return -np.inf
+        gain = round(max(gain, 0), 6)
         if self.p_stay is None:
             return gain - 2 * degrees
         from scipy.special import chdtrc
