@@ -70,3 +70,12 @@ def test_a_shuffle_moves_the_outcomes_of_whole_clusters():
     assert (moved.groupby(frame.patient).nunique() == 1).all()
     assert moved.sum() == frame.y.sum()
     assert (moved != frame.y).any()
+
+
+def test_a_few_copies_cost_neither_the_centres_nor_the_odds_ratios():
+    frame = simulated(600).iloc[[*range(600), 0, 1]].assign(centre=np.arange(602) // 101)
+    result = honestfit.validate(frame, by="centre", resamples=5, repeats=1)
+    assert (result.to_dict()["copies"], len(result.centres.each)) == (2, 6)
+    assert "odds_ratio_low" in result.model.table()
+    with pytest.raises(honestfit.InputError, match="more than one 'centre'"):
+        honestfit.validate(copied(simulated(60)).assign(centre=np.arange(240) // 60), "y ~ x1", by="centre")

@@ -94,4 +94,6 @@ def test_the_noise_study_shows_harrell_failing_and_the_default_not():
 def test_the_noise_study_takes_any_model(model, truth):
     study = honestfit.noise_study(30, 15, [10], tables=4, model=model, resamples=10, repeats=1)
     assert study.truth == truth
+    assert "With 10 predictors" in " ".join(str(study).split())
+    assert len(study.plot().axes[0].get_legend().texts) == 7
     assert study.table().default[10] < study.table().apparent[10] - 0.1

@@ -9,7 +9,7 @@ import pandas as pd
 from honestfit.arrays import Mask, Vector, cached
 from honestfit.data.design import Design
 from honestfit.data.new_rows import new_design, open_new
-from honestfit.data.sample import complete_rows
+from honestfit.data.sample import NEGLIGIBLE, complete_rows
 from honestfit.data.terms import label
 from honestfit.errors import InputError
 from honestfit.estimates.estimate import Assessment
@@ -116,7 +116,7 @@ class FinalModel(Findings):
             "the outcome is separated, so some coefficients have no finite value": solution.separated,
             "the model has as many columns as rows": solution.rank >= len(sample),
             "missing values were imputed once": sample.imputed,
-            "the rows are not independent": sample.clustered,
+            "the rows are not independent": sample.unit_count < (1 - NEGLIGIBLE) * len(sample),
         }
         return next((reason for reason, applies in reasons.items() if applies), None)
 

@@ -20,6 +20,8 @@ from honestfit.errors import InputError, listing
 from honestfit.options import Options
 from honestfit.outcomes import Outcome, Survival
 
+NEGLIGIBLE = 0.01  # the share of rows that may repeat others without moving an interval or a centre's score
+
 
 @dataclass(frozen=True, eq=False)
 class Sample:

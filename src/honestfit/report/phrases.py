@@ -42,7 +42,7 @@ def with_interval(found: Any, metric: Metric | None = None, sign: str = "") -> s
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def in_sentence(metric: Metric) -> str:

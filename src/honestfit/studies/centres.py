@@ -10,6 +10,7 @@ import pandas as pd
 
 from honestfit import limits
 from honestfit.arrays import Vector, expit, logit
+from honestfit.data.sample import NEGLIGIBLE
 from honestfit.errors import InputError
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.intervals import Z
@@ -37,7 +38,8 @@ class Centres(Findings):
         limits.refuse_above(limits.LEVELS, len(groups), f"values in by={self.column!r}", "Group them.")
         if len(groups) < 2:
             raise InputError(f"by={self.column!r} has only one value, so no centre can be left out.")
-        if sum(len(np.unique(sample.units[rows])) for rows in groups.values()) > sample.unit_count:
+        shared = sum(len(np.unique(sample.units[rows])) for rows in groups.values()) - sample.unit_count
+        if shared > NEGLIGIBLE * sample.unit_count:
             raise InputError(
                 f"Some clusters or copied rows are in more than one {self.column!r}, so no centre would be "
                 f"unseen. If identifiers start anew in each centre, add {self.column!r} to cluster=."

@@ -94,4 +94,5 @@ def permutation(result: Result, ax: Axes) -> None:
     ax.hist(test.shuffled[np.isfinite(test.shuffled)], 25, color="#b8c0ca", label="Shuffled outcomes")
     ax.axvline(test.observed, color=RED, label=f"Real outcome, p = {test.p_value:.3g}")
     ax.set(xlabel=f"Estimated {in_sentence(result.lead.metric)}", ylabel="Shuffles", title="Permutation test")
-    ax.legend(loc="upper center")
+    ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2)
