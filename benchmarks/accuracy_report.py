@@ -23,14 +23,24 @@ def measure(cell, tables):
             if len(errors) > 1:
                 rmse = np.sqrt(np.mean(errors**2))
                 yield {
-                    "cell": cell.name, "metric": metric, "method": method, "tables": len(errors),
-                    "is_lead": position == 0 and metric != "r2", "has_signal": cell.world.signal != "none",
-                    "truth": np.nanmean(true), "bias": errors.mean(), "error": errors.std() / np.sqrt(len(errors)),
-                    "median_error": np.median(errors), "rmse": rmse, "shown": shown.sum(),
-                    "coverage": np.mean(((low - 1e-9 <= true) & (true <= high + 1e-9))[shown]) if shown.any() else np.nan,
+                    "cell": cell.name,
+                    "metric": metric,
+                    "method": method,
+                    "tables": len(errors),
+                    "is_lead": position == 0 and metric != "r2",
+                    "has_signal": cell.world.signal != "none",
+                    "truth": np.nanmean(true),
+                    "bias": errors.mean(),
+                    "error": errors.std() / np.sqrt(len(errors)),
+                    "median_error": np.median(errors),
+                    "rmse": rmse,
+                    "shown": shown.sum(),
+                    "coverage": np.mean(((low - 1e-9 <= true) & (true <= high + 1e-9))[shown])
+                    if shown.any()
+                    else np.nan,
                     "width": np.mean((high - low)[shown]) / (3.92 * rmse) if shown.any() else np.nan,
                     "harrell_chosen": np.mean([run["chosen"] == "bootstrap" for run in runs]),
-                }  # fmt: skip
+                }
 
 
 def targets(rows):
@@ -84,13 +94,20 @@ def publish(study, folder):
     auto, harrell = (lead[lead.method == method].set_index("cell") for method in ("auto", "bootstrap"))
     by_cell = [
         {
-            "Cell": cell, "Tables": own.tables, "Truth": f"{own.truth:.3f}", "Bias": f"{own.bias:+.3f}",
-            "Monte Carlo error": f"{own.error:.3f}", "RMSE": f"{own.rmse:.3f}", "Coverage": f"{own.coverage:.1%}",
-            "Width": f"{own.width:.2f}", "Harrell chosen": f"{own.harrell_chosen:.0%}",
-            "Harrell's bias": f"{harrell.bias[cell]:+.3f}", "Harrell's RMSE": f"{harrell.rmse[cell]:.3f}",
+            "Cell": cell,
+            "Tables": own.tables,
+            "Truth": f"{own.truth:.3f}",
+            "Bias": f"{own.bias:+.3f}",
+            "Monte Carlo error": f"{own.error:.3f}",
+            "RMSE": f"{own.rmse:.3f}",
+            "Coverage": f"{own.coverage:.1%}",
+            "Width": f"{own.width:.2f}",
+            "Harrell chosen": f"{own.harrell_chosen:.0%}",
+            "Harrell's bias": f"{harrell.bias[cell]:+.3f}",
+            "Harrell's RMSE": f"{harrell.rmse[cell]:.3f}",
         }
         for cell, own in auto.iterrows()
-    ]  # fmt: skip
+    ]
     text = "\n\n".join("\n".join(markdown(table)) for table in (verdicts, by_method, by_cell) if table)
     (folder / "accuracy.md").write_text(text + "\n")
     print(text)

@@ -1,4 +1,4 @@
-"""Populations with a known truth, and what a fitted model really scores in them, computed without honestfit."""
+"""Populations, and what a fitted model truly scores in them, computed without honestfit's metrics."""
 
 import functools
 from dataclasses import dataclass

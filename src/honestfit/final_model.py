@@ -45,7 +45,7 @@ class FinalModel(Findings):
         if complete.any():
             found = self.fit.predict(design.take(complete))
             has_risks = self.assessment.resampler.apparent.predictions.gives("expected")
-            values[complete] = (found.expected if has_risks and not scores else found.score)[0]
+            values[complete] = np.ravel(found.expected if has_risks and not scores else found.score)  # type: ignore[arg-type]
         return values
 
     def evaluate(self, new_data: Any, y: Any = None) -> Evaluation:
@@ -171,7 +171,7 @@ class FinalModel(Findings):
 
     @cached
     def _coded(self) -> tuple[Design, Vector]:
-        """The coefficients with each category's first level as its reference, where that is the same model."""
+        """The coefficients with each first level as the reference, where that is the same model."""
         design, values, options = self._filled, self.fit.regression.coefficients, self.assessment.options
         used = np.append(self._terms_in(self.fit), True)[design.recipe.owners]
         by_column = options.penalty in SHRINKING_PENALTIES or options.select not in (None, "backward")

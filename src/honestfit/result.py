@@ -54,7 +54,7 @@ class Result(Scorecard):
         return [path for part in (self, self.external) if part and (path := part.sample.path)]
 
     def predict(self, new_rows: Any, scores: bool = False) -> Vector:
-        """Each row's risk or mean, or with `scores` its linear predictor, from the model fitted to all rows."""
+        """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
         return self.model.predict(new_rows, scores)
 
     def evaluate(self, new_data: Any, y: Any = None) -> Evaluation:

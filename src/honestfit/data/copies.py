@@ -13,7 +13,7 @@ BEYOND_CHANCE = 5  # how many times the matches expected by chance make copies
 
 
 def find_copies(columns: Iterable[Column], rows: int) -> Indices | None:
-    """A group number for each row, if far more rows match in all continuous columns than chance would give."""
+    """Each row's group, if far more rows match in all continuous columns than chance would give."""
     groups, chance = np.zeros(rows, np.intp), _pairs(np.array([rows]))
     for column in columns:
         if column.levels:

@@ -49,7 +49,7 @@ class Polynomial:
     weights: Matrix  # of the powers of x - centre, one polynomial to a row
 
     def __call__(self, x: Vector) -> Matrix:
-        return np.polynomial.polynomial.polyval(x - self.centre, self.weights.T)
+        return np.asarray(np.polynomial.polynomial.polyval(x - self.centre, self.weights.T), np.float64)
 
     def names(self, x: str) -> list[str]:
         return [f"poly({x}){j + 1}" for j in range(len(self.weights))]
@@ -90,7 +90,7 @@ def _rms_knots(x: Vector, count: int) -> Vector:
     distinct, times = np.unique(x, return_counts=True)
     if len(distinct) <= count + 2:
         return distinct[1:-1]
-    # Where only an end value is common, such as a dose of 0, its neighbour is a knot and the rest share the others.
+    # Where only an end value is common, such as a dose of 0, its neighbour takes one of the knots.
     common = times >= 0.05 * len(x)
     low, high = (common[0], common[-1]) if not common[1:-1].any() else (False, False)
     rest = np.sort(x[(x > (distinct[1] if low else -np.inf)) & (x < (distinct[-2] if high else np.inf))])
@@ -106,10 +106,9 @@ def _polynomial(call: Call, x: Vector, degree: int, raw: bool) -> Polynomial:
         raise InputError(f"{call} needs more than {degree} different values. Lower the degree.")
     if raw:
         return Polynomial(0.0, np.eye(degree + 1)[1:])
-    triangle = np.linalg.qr(np.vander((x - x.mean()) / x.std(), degree + 1, increasing=True), mode="r")
-    weights = np.linalg.inv(triangle * np.sign(triangle.diagonal())[:, None]).T / x.std() ** np.arange(
-        degree + 1
-    )
+    triangle = np.linalg.qr(np.vander((x - x.mean()) / x.std(), degree + 1, increasing=True)).R
+    scales = x.std() ** np.arange(degree + 1)
+    weights = np.linalg.inv(triangle * np.sign(triangle.diagonal())[:, None]).T / scales
     return Polynomial(float(x.mean()), weights[1:])
 
 

@@ -35,7 +35,7 @@ class Recipe:
     @cached
     def codings(self) -> list[list[tuple[Factor, bool]]]:
         """Each term's factors, and whether each needs every level because the rest of the term is absent."""
-        present = {frozenset(term) for term in self.terms} | {frozenset()}
+        present = {frozenset(term) for term in [*self.terms, ()]}
         return [
             [(self.factors[part], frozenset(term) - {part} not in present) for part in term]
             for term in self.terms

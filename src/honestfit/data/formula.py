@@ -22,6 +22,8 @@ class Formula:
     @classmethod
     def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
         """`given` is the outcome if it was passed as y=."""
+        outcome: Expression | None
+        predictors: Expression
         if text is None or text in table.frame.columns:
             outcome, predictors = (Name(text) if text else None), DOT
         elif isinstance(text, str):

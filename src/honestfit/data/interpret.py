@@ -115,12 +115,12 @@ def _numbers(table: Table, name: str, cells: list[Any]) -> Vector:
     by_point, by_comma = (np.array([number_in(cell, mark) for cell in cells], dtype=float) for mark in ".,")
     lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
     differ = np.abs(by_point - by_comma) > 0 if np.isfinite(by_point).all() else np.zeros(1, bool)
-    if lead == 0 and table.decimal is None and differ.any():
-        if "," in (cell := text_of(cells[differ.argmax()])):
-            raise InputError(
-                f"Column {name!r} has numbers such as {cell!r}, where the comma could mark decimals or "
-                "thousands. Say which mark is the decimal one: decimal=',' or decimal='.'."
-            )
+    is_unclear = lead == 0 and table.decimal is None and differ.any()
+    if is_unclear and "," in (cell := text_of(cells[differ.argmax()])):
+        raise InputError(
+            f"Column {name!r} has numbers such as {cell!r}, where the comma could mark decimals or "
+            "thousands. Say which mark is the decimal one: decimal=',' or decimal='.'."
+        )
     return by_comma if lead < 0 or (lead == 0 and table.decimal == ",") else by_point
 
 
@@ -151,7 +151,7 @@ def _one_spelling_each(
     for text, count in zip(texts, counts, strict=True):
         if count:
             spellings[text.casefold()][text] += count
-    chosen = {}
+    chosen: dict[str, str] = {}
     for word, variants in spellings.items():
         is_word = word == "no" or set(spellings) <= {"y", "n"} or _is_word(word, list(variants))
         if len(variants) > 1 and not is_word and letter_case is None:

@@ -45,6 +45,6 @@ def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
     if name in table.frame.columns and np.array_equal(
         table.frame[name].astype(str), pd.Series(y).astype(str)
     ):
-        return table, Name(name)  # the outcome is still among the columns, and must not predict itself
+        return table, Name(str(name))  # the outcome is still among the columns, and must not predict itself
     table, name = table.attach(values, name if isinstance(name, str) and name else "y")
     return table, Name(name)

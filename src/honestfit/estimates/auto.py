@@ -18,7 +18,7 @@ def judges(resampler: Resampler) -> list[Metric]:
 
 
 def doubts_about_harrell(resampler: Resampler, metrics: list[Metric]) -> list[str]:
-    """Why Harrell's estimate cannot be trusted here, in plain words; nothing if it can. `metrics` are the judges."""
+    """Why Harrell's estimate cannot be trusted here, in plain words. `metrics` are the judges."""
     lead, doubts = metrics[0], []
     harrell, crossed = corrected(resampler, "bootstrap", metrics), corrected(resampler, "cv", metrics)
     perfect = resampler.refits("bootstrap").measure([lead])[lead]["training"] > 1 - 1e-12

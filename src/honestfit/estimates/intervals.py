@@ -64,7 +64,7 @@ def multiplier(units: int, overfit: float) -> float:
 def interval(
     metric: Metric, estimate: Vector, values: Matrix, outcome: Outcome, units: int, overfit: float
 ) -> tuple[Vector, Vector]:
-    """`values` are the estimate's replicates, and `overfit` the share of the apparent gain that was optimism."""
+    """`values` are the estimate's replicates, and `overfit` is optimism's share of the apparent gain."""
     if metric.needs == "score" and np.ndim(estimate) == 0:
         return _ranking_interval(float(estimate), float(spread(values)), outcome, units, overfit)
     half = multiplier(units, overfit) * spread(values)

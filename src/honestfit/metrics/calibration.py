@@ -19,7 +19,7 @@ class Recalibration(NamedTuple):
 
 
 def recalibrate(scored: Scored) -> Recalibration:
-    """The outcome's fit on the link. Pooled fits are first aligned, lest their intercepts pass for a slope."""
+    """The outcome's fit on the link. Pooled fits are aligned, lest their intercepts pass for a slope."""
     drift, outcome, weights = scored.predictions.drift, scored.outcome, scored.weights
     link = scored.link if drift is None else scored.link - drift
     low, high = link.min(axis=1, keepdims=True), link.max(axis=1, keepdims=True)

@@ -48,7 +48,7 @@ def _insert(tree: Vector, rank: int, weight: float) -> None:
 
 @kernel
 def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix, emphasis: Vector) -> Vector:
-    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by the rank of their score."""
+    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by rank."""
     results, ranks = np.zeros(len(weights)), np.zeros(len(emphasis), np.intp)
     tree = np.zeros(len(emphasis) + 1)
     for b in range(len(weights)):

@@ -17,9 +17,7 @@ class Predictions:
     score: Matrix  # ranks the cases: higher means the event
     link: Matrix | None = None  # log odds, log hazard or mean, if the model gives it
     expected: Matrix | None = None  # the risk or the mean, if the model gives it
-    drift: Matrix | None = (
-        None  # where several fits are pooled: how far each one's links sit from the others'
-    )
+    drift: Matrix | None = None  # of pooled fits: how far each one's links sit from the others'
 
     @cached
     def order(self) -> Indices:
@@ -54,7 +52,9 @@ class Fit(Protocol):
 
 
 class Model(Protocol):
-    compiled: bool  # whether its work releases the GIL, so that threads will do
+    @property
+    def compiled(self) -> bool:
+        """Whether its work releases the GIL, so that threads will do."""
 
     def fit(self, counts: Any, seed: int) -> Fit:
         """Fit to the rows, each taken as often as `counts` says."""

@@ -1,6 +1,7 @@
 """From the options to a model."""
 
 import functools
+from collections.abc import Callable
 
 from honestfit.data.sample import Sample
 from honestfit.errors import InputError
@@ -18,7 +19,7 @@ from honestfit.outcomes import Binary
 
 
 def choose_model(sample: Sample, options: Options) -> Model:
-    model_of: functools.partial[Model]
+    model_of: Callable[[Sample], Model]
     if options.outside_model:
         learner = (FromEstimator if hasattr(options.model, "get_params") else FromFunction)(options.model)
         model_of = functools.partial(Outside, learner=learner)

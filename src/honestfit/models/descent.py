@@ -134,7 +134,7 @@ def _quadratic_step(
     row_work: Matrix,
     column_work: Matrix,
 ) -> tuple[float, float]:
-    """Solve the penalised least squares that stands in for the likelihood. Returns the step's size and gain."""
+    """Solve the penalised least squares that stands in for the likelihood. Returns its size and gain."""
     root, target, move = row_work[0], row_work[1], row_work[2]
     total = shift = 0.0
     for i in range(len(link)):

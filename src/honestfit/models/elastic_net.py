@@ -100,7 +100,7 @@ class ElasticNet:
 
 
 def _rotated(columns: Matrix, penalties: Matrix) -> tuple[Matrix, Matrix, Any]:
-    """A ridge is the same problem in any rotation, and wide data have one with only as many columns as rows."""
+    """A ridge is the same problem in any rotation, and wide data have one with as many columns as rows."""
     lasso, ridge, _ = penalties
     free = (ridge == 0) & (lasso == 0)
     if len(columns) <= columns.shape[1]:

@@ -71,7 +71,7 @@ def _regress(targets: Matrix, known: Matrix, weights: Vector, new: Matrix, allow
     means, centres = targets @ weights / total, known @ weights / total
     covariances = known @ ((targets - means[:, None]) * weights).T
     strength = np.round(np.nan_to_num(ratio(np.abs(covariances).max(axis=1), np.abs(covariances).max())), 10)
-    count = min(MOST_HELPERS, np.count_nonzero(weights) // 5, allowed.sum())
+    count = min(MOST_HELPERS, int(np.count_nonzero(weights)) // 5, int(allowed.sum()))
     chosen = np.argsort(-np.where(allowed, strength, -1), kind="stable")[:count]
     helpers = known[chosen] - centres[chosen, None]
     slopes = np.linalg.solve((helpers * weights) @ helpers.T + RIDGE * np.eye(count), covariances[chosen])

@@ -24,7 +24,7 @@ def newton(
     """Move each starting link along its columns to the best fit. Returns the moves, losses and statuses.
 
     There is one problem to a row of `weights`; a single set of columns, or a single start, serves them all.
-    `cautious` abandons a problem that is slow or has no unique answer, where the start would shape the result.
+    `cautious` abandons a problem that is slow or has no unique answer, where the start would show.
     """
     problems, rows = weights.shape
     width = columns.shape[1]

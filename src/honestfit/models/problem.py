@@ -63,7 +63,7 @@ class Problem:
 
     @cached
     def standardised(self) -> tuple[Matrix, Vector, Vector]:
-        """The columns, centred and scaled on all rows for the sake of rounding, with the centres and scales."""
+        """The columns, centred and scaled for the sake of rounding, with the centres and scales."""
         centres = self.columns.mean(axis=1)
         scales = np.where(np.ptp(self.columns, axis=1) > 0, self.columns.std(axis=1), np.inf)
         return (self.columns - centres[:, None]) / scales[:, None], centres, scales
@@ -73,7 +73,7 @@ Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' c
 
 
 def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution:
-    """Start from the fit to all rows, unless that could carry its knowledge of left-out rows into the answer."""
+    """Start from the fit to all rows, unless its knowledge of left-out rows could reach the answer."""
     basis, recipe, full, link = problem.full_fit
     if not full.separated:
         moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], link[None], True)

@@ -17,7 +17,7 @@ def deal_folds(
     folds = min(folds, most_folds(units, classes) if each_has_all else len(shares))
     shuffled = rng.permutation(len(shares))
     in_turn = shuffled[np.argsort(shares[shuffled], kind="stable")]
-    # Each round of the deal goes in an order of its own, except where that could leave a fold short of a class.
+    # Each round is dealt in an order of its own, unless that could leave a fold short of a class.
     turns = np.arange(len(shares)) % folds
     for start in range(0, len(shares), folds) if ((shares > 0) & (shares < 1)).any() else ():
         if shares[in_turn[start]] > 0 and shares[in_turn[start : start + folds]].max() < 1:
@@ -29,4 +29,4 @@ def deal_folds(
 
 def most_folds(units: Indices, classes: Vector) -> int:
     """The number of units that hold the rarer class."""
-    return max(2, min(np.count_nonzero(np.bincount(units, classes == value)) for value in np.unique(classes)))
+    return max(2, min(len(np.unique(units[classes == value])) for value in np.unique(classes)))

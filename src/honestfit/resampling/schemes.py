@@ -23,7 +23,8 @@ def stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
 
 
 class Scheme(Protocol):
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def __len__(self) -> int: ...
 
@@ -90,7 +91,7 @@ class Folds(_TestsOnTheRest):
     def repeated(cls, sample: Sample, folds: int, repeats: int, seed: int) -> "Folds":
         classes, rng = sample.outcome.classes, stream(seed, "folds")
         if isinstance(sample.outcome, Survival):  # only the events need spreading
-            folds = min(folds, np.count_nonzero(np.bincount(sample.units, classes)), sample.unit_count // 2)
+            folds = min(folds, len(np.unique(sample.units[classes > 0])), sample.unit_count // 2)
         else:
             folds = min(folds, most_folds(sample.units, classes))
         limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")

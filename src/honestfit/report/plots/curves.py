@@ -30,7 +30,7 @@ class Source:
 
 def calibration(source: Source, ax: Axes) -> None:
     predicted, is_risk = source.scored.expected[0], not isinstance(source.scored.outcome, Continuous)
-    grid = np.linspace(*np.quantile(predicted, [0.01, 0.99]), 60)
+    grid = np.linspace(np.quantile(predicted, 0.01), np.quantile(predicted, 0.99), 60)
     curve = source.curve(calibration_curve(grid, is_risk))
     ends = np.concatenate([grid, curve.estimate[np.isfinite(curve.estimate)]])
     margin = 0.08 * np.ptp(ends) or 0.1

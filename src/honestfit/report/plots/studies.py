@@ -65,7 +65,7 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
     table = study.table()
     ax.axhline(study.truth, color="black", linewidth=0.8, label="Truth" if study.truth else "Best possible")
     for method, (colour, style) in NOISE_LINES.items():
-        width, label = 2.5 if method == "default" else 1.2, SHORT_NAMES.get(method, method)
+        width, label = 3.5 if method == "default" else 1.2, SHORT_NAMES.get(method, method)
         errors = 2 * table[f"{method}_error"]
         ax.errorbar(
             table.index,
@@ -78,6 +78,7 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
             marker="o",
             markersize=3,
             label=label,
+            zorder=2 if method == "default" else 3,  # the default often lies under k-fold
         )
     ax.set(xscale="log", xlabel="Pure-noise predictors", ylabel=f"Reported {study.label}")
     ax.set_xticks(table.index, [f"{size:,}" for size in table.index])
@@ -85,5 +86,5 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
     if not study.truth:
         ax.set_ylim(-1.5, 1.05)  # a wild fit's R2 has no floor
     events = "" if study.events is None else f", {study.events:,} events"
-    ax.set_title(f"{model_in_words(study.options)[:40]} model on noise: {study.rows:,} rows{events}")
+    ax.set_title(f"Pure noise, {model_in_words(study.options)[:40]}: {study.rows:,} rows{events}")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))
