@@ -104,7 +104,8 @@ def through_scikit_learn(_):
             plain = seconds(bare, patience=15)
         yield (
             name,
-            f"{ours(1) / plain:.2f} x the bare loop's {plain:.1f} s on one core, {ours(None) / plain:.2f} x on two",
+            f"{ours(1) / plain:.2f} x the bare loop's {plain:.1f} s on one core, "
+            f"{ours(None) / plain:.2f} x on two",
         )
 
 

@@ -39,7 +39,7 @@ def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, so threads share the resamples."""
     others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()  # type: ignore[attr-defined]
     try:
-        return numba.njit(function, nogil=True, cache=bool(_cache_folder()), **FLAGS)  # type: ignore[call-overload]
+        return numba.njit(function, nogil=True, cache=bool(_cache_folder()), **FLAGS)  # type: ignore[return-value]
     finally:
         numba.config.CACHE_DIR = others  # type: ignore[attr-defined]
 

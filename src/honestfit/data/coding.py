@@ -69,7 +69,8 @@ class Coding:
     def _check_times(self, time: Vector, happened: Vector) -> None:
         if (time < 0).any():
             raise InputError(
-                f"The time {str(self.time)!r} is negative in {(time < 0).sum()} rows, such as {time.min():g}. "
+                f"The time {str(self.time)!r} is negative in {(time < 0).sum()} rows, such as "
+                f"{time.min():g}. "
                 "Correct those rows."
             )
         if self.horizon >= time.max():
@@ -119,7 +120,8 @@ def _find_event(status: Column, event: object, survival: bool) -> int:
             if len(present) < 2
             else "For a measurement use model='linear'."
             if len(present) > 10 and not survival
-            else f"Correct it, or name the event in the formula, as in {quote(status.name)} == {_written(list(present)[-1])}."
+            else f"Correct it, or name the event in the formula, as in {quote(status.name)} == "
+            f"{_written(list(present)[-1])}."
         )
         count = "only one value" if len(present) == 1 else f"{len(present):,} values"
         raise InputError(

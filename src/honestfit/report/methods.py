@@ -29,7 +29,8 @@ REFERENCES = {
     "statistic. Part 2: asymptotic methods and evaluation. Stat Med 2006;25:559-573.",
     "uno": "Uno H, et al. On the C-statistics for evaluating overall adequacy of risk prediction procedures "
     "with censored survival data. Stat Med 2011;30:1105-1117.",
-    "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating prediction models. "
+    "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
+    "prediction models. "
     "Med Decis Making 2006;26:565-574.",
 }
 FAMILIES = {
@@ -81,14 +82,18 @@ class _Writer:
             yield f"Terms were selected backward by {rule}, anew in every resample."
         elif options.select:
             yield (
-                f"The {options.select.removeprefix('top-')} columns with the strongest univariate association "
+                f"The {options.select.removeprefix('top-')} columns with the strongest univariate "
+                "association "
                 "were selected, anew in every resample."
             )
         if options.penalty == "firth":
             yield f"It was fitted with Firth's penalty {self.cite('firth')}."
         elif options.penalty in SHRINKING_PENALTIES:
             mixing = f" (alpha = {options.alpha:g})" if options.penalty == "elastic-net" else ""
-            yield f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns {self.cite('glmnet')}."
+            yield (
+                f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns "
+                f"{self.cite('glmnet')}."
+            )
             yield self._tuning()
         if options.unpenalised:
             yield f"Never shrunk or dropped: {', '.join(options.unpenalised)}."
@@ -116,32 +121,48 @@ class _Writer:
             strata = (
                 "" if isinstance(self.sample.outcome, Continuous) else "Folds were stratified by outcome. "
             )
-            yield f"{strata}Ranking metrics were averaged over folds; the others were pooled within each repeat."
+            yield (
+                f"{strata}Ranking metrics were averaged over folds; the others were pooled within "
+                "each repeat."
+            )
         if assessment.doubts:
             yield (
-                f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the software's fixed "
+                f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the "
+                "software's fixed "
                 f"rule, because {' and '.join(assessment.doubts)}."
             )
         elif assessment.is_auto:
             crossed = scheme_in_words(assessment.resampler.refits("cv").scheme)
-            yield f"By the software's fixed rule it was accepted, since its {lead} agreed with {crossed} within {AGREEMENT['lead']}."
+            yield (
+                f"By the software's fixed rule it was accepted, since its {lead} agreed with {crossed} "
+                f"within {AGREEMENT['lead']}."
+            )
         ranking = (
             ""
             if isinstance(self.sample.outcome, Continuous)
             else (f"The 95% interval of the {lead} is a score interval {self.cite('newcombe')}. ")
         )
-        yield f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors. All are widened for overfitting."
+        yield (
+            f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors. "
+            "All are widened for overfitting."
+        )
 
     def extras(self) -> Iterator[str]:
         result, options = self.result, self.options
         if "uno_c" in result.metrics:
-            yield f"Uno's C {self.cite('uno')}, and any metric at a horizon, use Kaplan-Meier censoring weights."
+            yield (
+                f"Uno's C {self.cite('uno')}, and any metric at a horizon, use Kaplan-Meier "
+                "censoring weights."
+            )
         if "calibration" in self.plots:
             yield "The calibration curve is a regression on a restricted cubic spline of the predictions."
         if "decision" in self.plots:
             yield f"Net benefit is shown as a decision curve {self.cite('vickers')}."
         if options.permutations:
-            yield f"The p-value is from {count(options.permutations, 'permutation')} of the outcome, each validated in full."
+            yield (
+                f"The p-value is from {count(options.permutations, 'permutation')} of the outcome, each "
+                "validated in full."
+            )
         if options.by:
             yield (
                 f"Each {options.by} was left out in turn, and the results were combined by DerSimonian-Laird "
@@ -150,5 +171,8 @@ class _Writer:
         if options.shrink:
             yield "Coefficients were also shrunk uniformly by the corrected calibration slope, capped at 1."
         if result.external:
-            yield f"The model was then evaluated, unchanged, on outside data: {rows_and_events(result.external.sample)}."
+            yield (
+                "The model was then evaluated, unchanged, on outside data: "
+                f"{rows_and_events(result.external.sample)}."
+            )
         yield f"The software was honestfit {__version__}, with seed {options.seed}."

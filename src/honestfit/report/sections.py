@@ -98,7 +98,8 @@ def _model(model: FinalModel) -> list[Section]:
     table, words = table[table.coefficient != 0], ["Fitted to all rows."]
     if model.shrinkage is not None:
         words = [
-            f"Each coefficient is multiplied by {model.shrinkage:.3f}, and the intercept or baseline refitted."
+            f"Each coefficient is multiplied by {model.shrinkage:.3f}, and the intercept or "
+            "baseline refitted."
         ]
     elif model.why_no_intervals:
         words.append(f"No intervals are given, because {model.why_no_intervals}.")
@@ -165,7 +166,8 @@ def _centres(centres: Centres) -> list[Section]:
     ]
     words = [f"Each {centres.column} is scored by the model fitted to all the others."]
     words += [
-        f"The {in_sentence(metric)} is summed up over the {s.centres} of {len(centres.each)} where it is defined."
+        f"The {in_sentence(metric)} is summed up over the {s.centres} of {len(centres.each)} where "
+        "it is defined."
         for metric, s in summaries
         if s.centres < len(centres.each)
     ]

@@ -42,11 +42,15 @@ def _why(result: Result) -> str:
     harrell = figure(by_method.get("bootstrap", math.nan))
     if assessment.doubts:
         return (
-            f"The estimate is cross-validation's. Harrell's bootstrap gives {harrell}, which cannot be trusted "
+            f"The estimate is cross-validation's. Harrell's bootstrap gives {harrell}, which "
+            "cannot be trusted "
             f"here: {' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
-        return f"The estimate is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) bears out."
+        return (
+            "The estimate is Harrell's bootstrap, which cross-validation "
+            f"({figure(by_method['cv'])}) bears out."
+        )
     beside = result.method != "bootstrap" and "bootstrap" in by_method
     return f"The estimate is by {METHODS[result.method].label}, as asked." + (
         f" Harrell's bootstrap gives {harrell}." if beside else ""
@@ -66,7 +70,10 @@ def rows_in_use(sample: Sample) -> Iterator[str]:
     if sample.imputed:
         yield f"Missing values were imputed, anew in each resample, in {through(sample.imputed)}."
     if sample.copies:
-        yield f"Copies of another row, kept with it in resampling: {sample.copies:,} (copies='separate' parts them)."
+        yield (
+            f"Copies of another row, kept with it in resampling: {sample.copies:,} (copies='separate' "
+            "parts them)."
+        )
 
 
 def counts(result: Result) -> str:
@@ -81,7 +88,10 @@ def notes(result: Result) -> list[str]:
 def _about_fits(result: Result) -> Iterator[str]:
     assessment, solution = result.assessment, result.model.fit.regression
     if solution and solution.separated:
-        yield "The outcome is separated: some coefficients have no finite value. penalty='firth' or 'ridge' gives one."
+        yield (
+            "The outcome is separated: some coefficients have no finite value. penalty='firth' or "
+            "'ridge' gives one."
+        )
     if solution and not solution.coefficients[1:].any():
         yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
     elif solution and not (result.options.select or solution.strength):
@@ -93,7 +103,10 @@ def _about_fits(result: Result) -> Iterator[str]:
     for refits in assessment.all_refits:
         tally, name = refits.counts(), refits.scheme.name
         if tally["separated"]:
-            yield f"The outcome was separated in {tally['separated']} of {tally['requested']} {name} fits; all are kept."
+            yield (
+                f"The outcome was separated in {tally['separated']} of {tally['requested']} {name} fits; "
+                "all are kept."
+            )
         if refits.errors:
             yield (
                 f"{len(refits.errors)} of {tally['requested']} {name} fits failed and were left out. "
@@ -113,7 +126,10 @@ def _about_metrics(result: Result) -> Iterator[str]:
     if result.method == "bootstrap" and not assessment.is_auto and assessment.overfit > 0.3:
         yield "The model overfits, and Harrell's estimate is then often too high. method='auto' checks it."
     if "loo" in assessment.methods and not isinstance(result.sample.outcome, Continuous):
-        yield f"Leave-one-out pools predictions from different fits, which biases the {in_sentence(assessment.lead)} downward."
+        yield (
+            "Leave-one-out pools predictions from different fits, which biases the "
+            f"{in_sentence(assessment.lead)} downward."
+        )
     if options.method == "all" and "loo" not in assessment.methods:
         yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."
     if isinstance(result.sample.outcome, Survival) and not options.horizon:
@@ -132,7 +148,8 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
             else "is not clearly different from"
         )
         sentences.append(
-            f"On new cases, {name!r} {finding} {comparison.baseline!r}: the difference in {in_sentence(lead)} is "
+            f"On new cases, {name!r} {finding} {comparison.baseline!r}: the difference in "
+            f"{in_sentence(lead)} is "
             f"{figure(gain.estimate, sign='+')} (95% interval {span(gain.low, gain.high) or 'undefined'})."
         )
     why = ", since Harrell's bootstrap cannot be trusted here" if comparison.first.assessment.doubts else ""

@@ -57,7 +57,10 @@ def plots_of(findings: Findings | None) -> dict[str, Plot]:
 def _of_result(result: Result) -> dict[str, Plot]:
     assessment, plots = result.assessment, {}
     if "bootstrap" in assessment.methods:
-        caption = "Each bootstrap fit on its own resample, and on the original rows. The mean gap is Harrell's optimism."
+        caption = (
+            "Each bootstrap fit on its own resample, and on the original rows. The mean gap is "
+            "Harrell's optimism."
+        )
         plots["optimism"] = Plot(partial(resamples.optimism, result), caption)
     if result.method != "leave-pair-out":
         plots |= _curves(curves.Source(assessment.resampler.apparent, assessment.curve, "Corrected"))
