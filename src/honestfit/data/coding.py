@@ -70,8 +70,7 @@ class Coding:
         if (time < 0).any():
             raise InputError(
                 f"The time {str(self.time)!r} is negative in {(time < 0).sum()} rows, such as "
-                f"{time.min():g}. "
-                "Correct those rows."
+                f"{time.min():g}. Correct those rows."
             )
         if self.horizon >= time.max():
             raise InputError(

@@ -50,9 +50,8 @@ def _solver(sample: Sample, options: Options) -> Solver:
         solver = Top(columns, solver)
     if columns >= len(sample) and options.penalty in (None, "firth"):
         raise InputError(
-            f"The model has more columns ({columns + 1:,}, with the intercept) than rows "
-            f"({len(sample):,}), so a "
-            "plain fit would use only the first ones. Use penalty='lasso' or select='top-20', or "
+            f"The model has more columns ({columns + 1:,}, with the intercept) than rows ({len(sample):,}), "
+            "so a plain fit would use only the first ones. Use penalty='lasso' or select='top-20', or "
             "penalty='none' to fit it as R's glm would."
         )
     return solver

@@ -30,8 +30,7 @@ REFERENCES = {
     "uno": "Uno H, et al. On the C-statistics for evaluating overall adequacy of risk prediction procedures "
     "with censored survival data. Stat Med 2011;30:1105-1117.",
     "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
-    "prediction models. "
-    "Med Decis Making 2006;26:565-574.",
+    "prediction models. Med Decis Making 2006;26:565-574.",
 }
 FAMILIES = {
     Binary: "logistic regression",
@@ -83,8 +82,7 @@ class _Writer:
         elif options.select:
             yield (
                 f"The {options.select.removeprefix('top-')} columns with the strongest univariate "
-                "association "
-                "were selected, anew in every resample."
+                "association were selected, anew in every resample."
             )
         if options.penalty == "firth":
             yield f"It was fitted with Firth's penalty {self.cite('firth')}."
@@ -127,9 +125,8 @@ class _Writer:
             )
         if assessment.doubts:
             yield (
-                f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the "
-                "software's fixed "
-                f"rule, because {' and '.join(assessment.doubts)}."
+                f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the software's "
+                f"fixed rule, because {' and '.join(assessment.doubts)}."
             )
         elif assessment.is_auto:
             crossed = scheme_in_words(assessment.resampler.refits("cv").scheme)

@@ -42,9 +42,8 @@ def _why(result: Result) -> str:
     harrell = figure(by_method.get("bootstrap", math.nan))
     if assessment.doubts:
         return (
-            f"The estimate is cross-validation's. Harrell's bootstrap gives {harrell}, which "
-            "cannot be trusted "
-            f"here: {' and '.join(assessment.doubts)}."
+            f"The estimate is cross-validation's. Harrell's bootstrap gives {harrell}, which cannot be "
+            f"trusted here: {' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
         return (

@@ -69,9 +69,8 @@ class Supplied(_TestsOnTheRest):
         limits.refuse_above(limits.RESAMPLES, len(self), "resamples", "Supply fewer.")
         if self.resamples.min() < 0 or self.resamples.max() >= self.rows:
             raise InputError(
-                f"resamples holds row numbers from {self.resamples.min()} to "
-                f"{self.resamples.max()}, but they "
-                f"must run from 0 to {self.rows - 1}, counting only the {self.rows} rows in use."
+                f"resamples holds row numbers from {self.resamples.min()} to {self.resamples.max()}, but "
+                f"they must run from 0 to {self.rows - 1}, counting only the {self.rows} rows in use."
             )
 
     def __len__(self) -> int:
