@@ -41,6 +41,9 @@ TEXTS = {
     "row numbers": FRAME.to_csv().encode(),
     "R's write.table": FRAME.to_csv(sep=" ", index_label=False, na_rep="NA").encode(),
     "letter case": CLEAN.replace("klein", "KLEIN", 3).replace("None", "none", 2).encode(),
+    "full stops and wide letters": CLEAN.replace("klein", "klein.", 2)
+    .replace("None", "\uff2eone", 2)
+    .encode(),
     **{code: FRAME.to_csv(index=False, na_rep=code).encode() for code in ("NA", ".", "#N/A", " ")},
 }
 
@@ -77,6 +80,15 @@ def test_a_damaged_file_is_bad_input(tmp_path, extension, content):
         run(path)
 
 
+def test_a_files_headers_may_be_in_another_case(tmp_path, clean):
+    FRAME.rename(columns=str.title).to_csv(path := tmp_path / "data.csv", index=False)
+    assert_same(run(path), clean)
+    assert clean.evaluate(path).auc.estimate == clean.auc.apparent
+    FRAME.assign(Age=1, AGE=2).to_csv(path, index=False)
+    with pytest.raises(honestfit.InputError, match="Unknown column 'age'"):
+        run(path, "y ~ age")
+
+
 def test_frames_and_arrays(clean):
     assert_same(run(polars.from_pandas(FRAME)), clean)
     assert_same(run(FRAME.convert_dtypes()), clean)
@@ -103,6 +115,8 @@ def test_a_sheet_is_chosen_by_name(tmp_path, clean):
     assert_same(run(path, sheet="data"), clean)
     with pytest.raises(honestfit.InputError, match="Did you mean 'data'"):
         run(path, sheet="dta")
+    with pytest.raises(honestfit.InputError, match="'codebook', was read; sheet= chooses 'data'"):
+        run(path)
 
 
 def labelled(read):

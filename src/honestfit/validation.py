@@ -35,7 +35,7 @@ def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Resu
     """
     options = {"penalty": "none", "resamples": B} | options
     if is_statsmodels(fit):
-        table, _, checked = open_data(data, None, options)
+        table, _, checked = open_data(data, [], None, options)
         return Result(Assessment(*reproduce(fit, table, checked), with_harrell=True))
     if fit is not None and not isinstance(fit, str):
         if "model" in options:
@@ -45,6 +45,6 @@ def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Resu
 
 
 def _prepared(data: Any, formula: str | None, y: Any, given: dict[str, Any]) -> tuple[Sample, Options]:
-    table, outcome, options = open_data(data, y, given)
+    table, outcome, options = open_data(data, [formula], y, given)
     (sample,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
     return sample, options

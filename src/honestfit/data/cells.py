@@ -22,13 +22,14 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+PLAIN_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | {0x200B: None}
 INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 
 
 def text_of(cell: Any) -> str:
     """A cell without padding, and a number spelled one way whatever its type: 2.0 is "2"."""
     if isinstance(cell, str):
-        return " ".join(unicodedata.normalize("NFC", cell).replace("\u200b", "").split())
+        return " ".join(unicodedata.normalize("NFC", cell).translate(PLAIN_WIDTH).split())
     if isinstance(cell, float | np.floating):
         return f"{cell + 0.0:.15g}"
     return str(cell)

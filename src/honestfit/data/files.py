@@ -15,7 +15,7 @@ import pandas as pd
 from honestfit import limits
 from honestfit.data.grid import read_delimited, read_sheet
 from honestfit.data.table import Table, name_columns
-from honestfit.errors import InputError, unknown
+from honestfit.errors import InputError, listing, unknown
 from honestfit.options import Options
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -93,10 +93,15 @@ def _excel(path: Path, options: Options) -> Table:
         if name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
         cells = book.parse(name, header=None, dtype=object, na_filter=False)
-        guessed = not options.sheet and len(book.sheet_names) > 1
+        others = [] if options.sheet else book.sheet_names[1:]
     limits.check_table(*cells.shape)
-    note = f"The workbook's first sheet, {name!r}, was read; sheet= chooses another."
-    return replace(read_sheet(cells, options.decimal), notes=(note,) if guessed else ())
+    notes = (f"The first sheet, {name!r}, was read; sheet= chooses {listing(map(repr, others))}.",) * bool(
+        others
+    )
+    try:
+        return replace(read_sheet(cells, options.decimal), notes=notes)
+    except InputError as error:
+        raise InputError(" ".join([str(error), *notes])) from None
 
 
 def _statistical_package(path: Path, options: Options) -> Table:

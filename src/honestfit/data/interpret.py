@@ -34,8 +34,8 @@ def interpret(table: Table, name: str, letter_case: str | None, categorical: boo
         column = _from_cells(table, series, labels, letter_case, categorical)
     if (infinite := np.isinf(column.values)).any():
         raise InputError(
-            f"Column {name!r} is infinite in {table.where(int(infinite.argmax()))}, and in "
-            f"{infinite.sum()} rows in all. Correct those cells or empty them."
+            f"Column {name!r} is infinite in {table.where(int(infinite.argmax()))}. "
+            f"Correct or empty its infinite cells ({infinite.sum():,} in all)."
         )
     return column
 
@@ -64,7 +64,7 @@ def _from_cells(
         raise InputError(f"Column {name!r} holds lists or the like. Give one value to a cell.") from None
     stored = list(distinct)
     cells = [labels[cell] for cell in stored] if labels else stored
-    texts = [text_of(cell) for cell in cells]
+    texts = _without_stray_stops([text_of(cell) for cell in cells])
     counts = np.bincount(positions + 1, minlength=len(cells) + 1)[1:] * [t not in MISSING for t in texts]
     used = np.flatnonzero(counts)
     tidy = not labels and len(used) == len(cells)
@@ -108,6 +108,11 @@ def _from_cells(
             column, unfit=f"looks like free text or an identifier ({len(levels):,} different values)"
         )
     return column
+
+
+def _without_stray_stops(texts: list[str]) -> list[str]:
+    words = set(texts) - MISSING
+    return [text[:-1] if text.endswith(".") and text[:-1] in words else text for text in texts]
 
 
 def _numbers(table: Table, name: str, cells: list[Any]) -> Vector:

@@ -18,7 +18,7 @@ from honestfit.options import Options
 
 
 def open_new(data: Any, sample: Sample, options: Options) -> Table:
-    table = load(data, replace(options, sheet=None))
+    table = load(data, replace(options, sheet=None)).respelled(set(sample.design.source.columns))
     if table.is_array:  # its columns go by position
         outcome = names_in(sample.formula.outcome)
         names = [name for name in sample.design.source.columns if name not in (*outcome, *options.cluster)]

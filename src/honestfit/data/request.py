@@ -1,6 +1,6 @@
 """From a call's arguments to one table that holds every column in use."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,16 +8,20 @@ import numpy as np
 import pandas as pd
 
 from honestfit.data.files import load
-from honestfit.data.syntax import Call, Expression, Name
+from honestfit.data.syntax import Call, Expression, Name, mentioned
 from honestfit.data.table import Table
 from honestfit.errors import InputError
 from honestfit.options import Options
 
 
-def open_data(data: Any, y: Any, given: Mapping[str, Any]) -> tuple[Table, Expression | None, Options]:
+def open_data(
+    data: Any, formulas: Iterable[Any], y: Any, given: Mapping[str, Any]
+) -> tuple[Table, Expression | None, Options]:
     """The table, the outcome if it was passed as y=, and the checked options."""
     options = Options.of(given)
-    table = load(data, options)
+    texts = [text for text in (*formulas, y, options.by, options.subgroups) if isinstance(text, str)]
+    names = {*options.cluster, *options.unpenalised, *(name for text in texts for name in mentioned(text))}
+    table = load(data, options).respelled(names)
     if len(options.cluster) == len(table.frame) and not set(options.cluster) <= set(table.names):
         table, name = table.attach(given["cluster"], "cluster")  # each row's cluster, not a list of columns
         options = replace(options, cluster=(name,))

@@ -80,6 +80,12 @@ def names_in(*expressions: Expression) -> list[str]:
     return list(dict.fromkeys(part.name for part in parts if isinstance(part, Name)))
 
 
+def mentioned(text: str) -> list[str]:
+    """All that could be a column's name in a formula, which may itself be only a name."""
+    tokens = (found for found in TOKEN.finditer(text) if not text.startswith("(", found.end()))
+    return [text, *(name for found in tokens if (name := found["name"] or found["quoted"]))]
+
+
 def quote(name: str) -> str:
     """A column's name as a user would write it in a formula."""
     return name if re.fullmatch(WORD, name) and name not in (".", *CONSTANTS) else f"`{name}`"

@@ -1,13 +1,14 @@
 """A table as the user gave it, before any column is interpreted."""
 
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from honestfit.data.cells import text_of
 from honestfit.errors import InputError, listing, unknown
 
 UNNAMED = re.compile(r"|Unnamed: \d+")
@@ -30,7 +31,21 @@ class Table:
     def require(self, names: Sequence[str]) -> None:
         for name in names:
             if name not in self.frame.columns:
-                raise unknown("column", name, self.names)
+                raise InputError(" ".join([str(unknown("column", name, self.names)), *self.notes]))
+
+    def respelled(self, wanted: Collection[str]) -> "Table":
+        """A file's headers in the spelling that the user wrote, where only one of them can be meant."""
+        if self.path is None or not (strangers := set(wanted) - set(self.names)):
+            return self
+        alike = defaultdict(list)
+        for name in self.names:
+            alike[text_of(name).casefold()].append(name)
+        matches = {name: alike[text_of(name).casefold()] for name in sorted(strangers)}
+        new = {
+            found[0]: name for name, found in matches.items() if len(found) == 1 and found[0] not in wanted
+        }
+        labels = {new.get(name, name): named for name, named in self.labels.items()}
+        return replace(self, frame=self.frame.rename(columns=new), labels=labels) if new else self
 
     def where(self, row: int) -> str:
         if self.first_line is None:

@@ -78,10 +78,10 @@ def compare(
     as {"formula": "y ~ .", "penalty": "lasso"}. The other options are those of `validate`, and apply to all.
     """
     named = _named(models)
-    table, outcome, shared = open_data(data, y, options)
+    texts, own = zip(*(_split(name, model) for name, model in named.items()), strict=True)
+    table, outcome, shared = open_data(data, texts, y, options)
     if unused := [name for name in NOT_FOR_COMPARING if name in shared.changed()]:
         raise InputError(f"The option {unused[0]} belongs to validate, not to compare.")
-    texts, own = zip(*(_split(name, model) for name, model in named.items()), strict=True)
     each = [replace(Options.of(options | extra), cluster=shared.cluster) for extra in own]
     formulas = [Formula.resolve(text, table, outcome, o) for text, o in zip(texts, each, strict=True)]
     if len({(f.outcome, is_continuous(f.outcome, o)) for f, o in zip(formulas, each, strict=True)}) > 1:
