@@ -146,7 +146,7 @@ def test_real_files_match_their_table_as_csv(tmp_path, name, read, formula, even
         (CLEAN.replace("x2", "x1"), "Duplicate column names: 'x1'"),
         (CLEAN + "1,2,3,klein,5\n", "Line 82 has more cells"),
         (CLEAN + "1,<5,3,klein\n", r"'x1' holds numbers, but row 81 \(line 82 of the file\) has '<5'"),
-        (CLEAN + "1,Inf,3,klein\n", "'x1' is infinite in row 81"),
+        (CLEAN + "1,Inf,3,klein\n", "'x1' is infinite.* in row 81"),
         (FRAME[["y", "x1"]].to_csv(index=False, header=False), "Add a header row"),
         ("y,x1\n", "no rows"),
         ("y,x1\n" + "".join(f'{i % 2},"1,{100 + i}"\n' for i in range(40)), "decimals or thousands"),

@@ -135,3 +135,14 @@ def test_the_interval_covers_the_true_auc():
             result.auc.low <= roc_auc_score(everyone.y, result.predict(everyone)) <= result.auc.high
         )
     assert np.mean(covered) >= 0.9
+
+
+def test_the_cross_validated_slope_survives_wild_fits():
+    everyone, errors = simulated(5000, 12, signal=2, seed=999), []
+    for seed in range(60):
+        result = honestfit.validate(simulated(60, 12, signal=2, seed=seed), method="cv", repeats=3)
+        link = result.predict(everyone, scores=True)[:, None]
+        errors.append(
+            result.calibration_slope.estimate - LogisticRegression().fit(link, everyone.y).coef_.item()
+        )
+    assert np.median(errors) == approx(0, abs=0.1)

@@ -89,7 +89,7 @@ def test_a_users_own_metric():
 
 
 def test_default_metrics_have_intervals_inside_their_range():
-    for found in honestfit.validate(simulated(40, signal=4)).metrics.values():
+    for found in honestfit.validate(simulated(40, signal=2)).metrics.values():
         assert found.metric.better is not None
         assert found.metric.bounds[0] <= found.low <= found.estimate <= found.high <= found.metric.bounds[1]
 

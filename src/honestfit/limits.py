@@ -11,6 +11,7 @@ NESTING = 50
 SPLINE_SIZE = 20
 UNPENALISED_COLUMNS = 5_000
 RESAMPLES = 100_000
+MAGNITUDE = 1e50  # of a number, so that sums of squares cannot overflow
 
 
 def refuse_above(limit: int, found: int, what: str, advice: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from honestfit import limits
 from honestfit.arrays import Vector
 from honestfit.data.cells import text_of
 from honestfit.data.column import Column
@@ -110,10 +111,10 @@ def _apply(
     missing = np.isnan(inputs).any(axis=0)
     with np.errstate(all="ignore"):
         result = np.where(missing, np.nan, function(*inputs))
-    if (undefined := ~np.isfinite(result) & ~missing).any():
+    if (undefined := ~(np.abs(result) <= limits.MAGNITUDE) & ~missing).any():
         example = " and ".join(text_of(values[undefined.argmax()]) for values in inputs)
         raise InputError(
-            f"{expression} is infinite or undefined in {undefined.sum():,} rows, such as for {example}. "
+            f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as for {example}. "
             "Change the term, as in log(x + 1), or correct those rows."
         )
     return Column(str(expression), result)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from honestfit import limits
 from honestfit.arrays import Indices, Vector
 from honestfit.data.cells import DATE, DECORATED_NUMBER, MISSING, number_in, text_of
 from honestfit.data.column import Column
@@ -32,10 +33,10 @@ def interpret(table: Table, name: str, letter_case: str | None, categorical: boo
         column = Column(name, series.to_numpy(np.float64, na_value=np.nan), as_given=True)
     else:
         column = _from_cells(table, series, labels, letter_case, categorical)
-    if (infinite := np.isinf(column.values)).any():
+    if (infinite := np.abs(column.values) > limits.MAGNITUDE).any():
         raise InputError(
-            f"Column {name!r} is infinite in {table.where(int(infinite.argmax()))}. "
-            f"Correct or empty its infinite cells ({infinite.sum():,} in all)."
+            f"Column {name!r} is infinite, or beyond {limits.MAGNITUDE:g}, in "
+            f"{table.where(int(infinite.argmax()))}. Correct or empty such cells ({infinite.sum():,} in all)."
         )
     return column
 

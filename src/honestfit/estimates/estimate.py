@@ -10,7 +10,7 @@ import numpy as np
 from honestfit.arrays import Indices, Vector, cached
 from honestfit.data.sample import Sample
 from honestfit.estimates.auto import doubts_about_harrell, judges
-from honestfit.estimates.intervals import interval, replicates
+from honestfit.estimates.intervals import interval, replicates, widening
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import choose_metrics
@@ -87,6 +87,10 @@ class Assessment:
         return float(overfitting(value_of(self.lead, self.resampler.apparent), self.lead_estimate, chance))
 
     @property
+    def widening(self) -> float:
+        return widening(self.resampler, self.overfit)
+
+    @property
     def refits(self) -> Refits:
         """The fits that show how the model varies: the bootstrap's, unless it was not run."""
         return self.resampler.refits(
@@ -125,13 +129,13 @@ class Assessment:
         self, metrics: Sequence[Metric], rows: Indices | None = None
     ) -> dict[Metric, tuple[Vector, Vector]]:
         estimates = corrected(self.resampler, self.method, metrics)
-        wanted = [
-            metric for metric in metrics if metric.has_interval and np.isfinite(estimates[metric]).any()
-        ]
+        wanted = [m for m in metrics if m.has_interval and np.isfinite(estimates[m]).any()]
+        if (solution := self.resampler.final.regression) and solution.separated:
+            wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
         outcome = self.sample.outcome if rows is None else self.sample.outcome.take(rows)
         units = self.sample.unit_count if rows is None else len(np.unique(self.sample.units[rows]))
         return {
-            metric: interval(metric, estimates[metric], values, outcome, units, self.overfit)
+            metric: interval(metric, estimates[metric], values, outcome, units, self.widening)
             for metric, values in (replicates(self.resampler, self.method, wanted) if wanted else {}).items()
         }
 

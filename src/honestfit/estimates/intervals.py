@@ -17,6 +17,7 @@ from honestfit.resampling.schemes import Bootstrap, Folds
 Z = 1.96
 REWEIGHTINGS = 200
 FEWEST_REPLICATES = 10
+SATURATED = 0.9  # fitted columns to a row
 
 
 def replicates(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> dict[Metric, Matrix]:
@@ -54,25 +55,38 @@ def spread(values: Matrix) -> Vector:
     return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
 
 
-def multiplier(units: int, overfit: float) -> float:
-    """Standard errors to a half-width: more for few units, and more the more the model overfits."""
+def widening(resampler: Resampler, overfit: float) -> float:
+    """The factor on a variance, because the rows that test one fit have trained the others.
+
+    `overfit` is optimism's share of the apparent gain. The weights come from the accuracy study.
+    """
+    options, sample, solution = resampler.options, resampler.sample, resampler.final.regression
+    if options.select or options.penalty in ("lasso", "elastic-net"):
+        return 1 + 3 * overfit  # a lucky predictor is picked in every fold
+    if solution and solution.rank >= SATURATED * len(sample) and isinstance(sample.outcome, Binary):
+        return 1  # fits that pass through every row have next to nothing in common
+    return 1 + 2 * overfit
+
+
+def multiplier(units: int, widened: float) -> float:
+    """Standard errors to a half-width, by Student's t."""
     degrees = max(units - 1, 2)
     student = Z + (Z**3 + Z) / (4 * degrees) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * degrees**2)
-    return student * math.sqrt(1 + 2 * overfit)
+    return student * math.sqrt(widened)
 
 
 def interval(
-    metric: Metric, estimate: Vector, values: Matrix, outcome: Outcome, units: int, overfit: float
+    metric: Metric, estimate: Vector, values: Matrix, outcome: Outcome, units: int, widened: float
 ) -> tuple[Vector, Vector]:
-    """`values` are the estimate's replicates, and `overfit` is optimism's share of the apparent gain."""
+    """`values` are the estimate's replicates."""
     if metric.needs == "score" and np.ndim(estimate) == 0:
-        return _ranking_interval(float(estimate), float(spread(values)), outcome, units, overfit)
-    half = multiplier(units, overfit) * spread(values)
+        return _ranking_interval(float(estimate), float(spread(values)), outcome, units, widened)
+    half = multiplier(units, widened) * spread(values)
     return np.clip(estimate - half, *metric.bounds), np.clip(estimate + half, *metric.bounds)
 
 
 def _ranking_interval(
-    estimate: float, error: float, outcome: Outcome, units: int, overfit: float
+    estimate: float, error: float, outcome: Outcome, units: int, widened: float
 ) -> tuple[Vector, Vector]:
     """Every value within reach of the estimate by its own variance, so that 1.0 still gets a width."""
     rows, events = len(outcome.y), outcome.y.sum()
@@ -84,11 +98,9 @@ def _ranking_interval(
         h = (events + others) / 2 - 1
         return np.sqrt(t * (1 - t) * (1 + h * ((1 - t) / (2 - t) + t / (1 + t))) / (events * others))
 
-    reach = Z * math.sqrt(1 + 2 * overfit)
-    if units < rows or not isinstance(outcome, Binary):  # the formula knows nothing of clusters or censoring
-        expected = float(deviation(estimate))
-        excess = error / expected if error > 0 and expected > 0 else math.sqrt(rows / units)
-        reach = multiplier(units, overfit) * max(excess, 1)
+    expected = float(deviation(estimate))  # which knows nothing of clusters, censoring or skewed scores
+    excess = error / expected if error > 0 and expected > 0 else math.sqrt(rows / units)
+    reach = multiplier(units, widened) * max(excess, 1)
     inside, outside = np.full(2, estimate), np.array([0.0, 1.0])
     for _ in range(20):
         middle = (inside + outside) / 2

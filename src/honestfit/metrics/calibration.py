@@ -19,11 +19,10 @@ class Recalibration(NamedTuple):
 
 
 def recalibrate(scored: Scored) -> Recalibration:
-    """The outcome's fit on the link. Pooled fits are aligned, lest their intercepts pass for a slope."""
-    drift, outcome, weights = scored.predictions.drift, scored.outcome, scored.weights
-    link = scored.link if drift is None else scored.link - drift
+    """The outcome's fit on the link."""
+    link, outcome, weights = _comparable_link(scored), scored.outcome, scored.weights
     low, high = link.min(axis=1, keepdims=True), link.max(axis=1, keepdims=True)
-    middle, varies = (low + high) / 2, high - low > 1e-10 * np.abs(scored.link[:, :1]) + 1e-10 * np.abs(high)
+    middle, varies = (low + high) / 2, high - low > 1e-10 * np.abs(high)
     span = np.where(varies, high - low, np.nan)
     first = int(isinstance(outcome, Survival))
     columns = np.ones((len(link), 2 - first, link.shape[1]))
@@ -57,10 +56,12 @@ def calibration_intercept(scored: Scored) -> Vector:
 
 
 def recalibrated_link(scored: Scored) -> Matrix:
-    fit, drift = scored.once(recalibrate), scored.predictions.drift
-    return fit.intercept[:, None] + fit.slope[:, None] * (
-        scored.link if drift is None else scored.link - drift
-    )
+    fit = scored.once(recalibrate)
+    return fit.intercept[:, None] + fit.slope[:, None] * _comparable_link(scored)
+
+
+def _comparable_link(scored: Scored) -> Matrix:
+    return scored.link if scored.predictions.aligned is None else scored.predictions.aligned
 
 
 def observed_to_expected(scored: Scored) -> Vector:

@@ -17,7 +17,7 @@ class Predictions:
     score: Matrix  # ranks the cases: higher means the event
     link: Matrix | None = None  # log odds, log hazard or mean, if the model gives it
     expected: Matrix | None = None  # the risk or the mean, if the model gives it
-    drift: Matrix | None = None  # of pooled fits: how far each one's links sit from the others'
+    aligned: Matrix | None = None  # of pooled fits: the links, made comparable
 
     @cached
     def order(self) -> Indices:
@@ -33,7 +33,7 @@ class Predictions:
     @staticmethod
     def merge(parts: Sequence["Predictions"], join: Callable[[list[Any]], Matrix]) -> "Predictions":
         by_field = (
-            [getattr(part, name) for part in parts] for name in ("score", "link", "expected", "drift")
+            [getattr(part, name) for part in parts] for name in ("score", "link", "expected", "aligned")
         )
         return Predictions(*(None if arrays[0] is None else join(arrays) for arrays in by_field))  # type: ignore[arg-type]
 

@@ -88,8 +88,8 @@ def _about_fits(result: Result) -> Iterator[str]:
     assessment, solution = result.assessment, result.model.fit.regression
     if solution and solution.separated:
         yield (
-            "The outcome is separated: some coefficients have no finite value. penalty='firth' or "
-            "'ridge' gives one."
+            "The outcome is separated: some coefficients have no finite value, so calibration has no "
+            "interval. penalty='firth' or 'ridge' keeps them finite."
         )
     if solution and not solution.coefficients[1:].any():
         yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."

@@ -4,6 +4,7 @@ import functools
 import time
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ from honestfit.models.base import Fit, Model, Predictions, predict_all
 from honestfit.models.choice import choose_model
 from honestfit.options import Options
 from honestfit.progress import tracked
+from honestfit.resampling.alignment import Alignment
 from honestfit.resampling.schemes import Folds, Scheme, make_scheme, stream
 
 BLOCK_CELLS = 2**16  # resamples times rows in one task, so that its arrays stay in the cache
@@ -64,6 +66,8 @@ class Refits:
     def __init__(self, resampler: Resampler, scheme: Scheme) -> None:
         self.sample, self.options, self.scheme = resampler.sample, resampler.options, scheme
         self._values: dict[Metric, Values] = {}
+        link = resampler.apparent.predictions.link
+        self._align = None if link is None else Alignment(link[0], self.sample.design.strata)
         self.fits: list[Fit] = []
         seeds = stream(self.options.seed, "fits", zlib.crc32(scheme.name.encode())).integers(
             2**31, size=len(scheme)
@@ -121,8 +125,6 @@ class Refits:
             rows, parts = zip(*((rows, part) for r, rows, part in pieces if r == repeat), strict=True)
             joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.sample), -1)
             source[np.concatenate(rows)] = np.arange(joined.score.shape[1])
-            if joined.drift is not None:
-                joined.drift[:] -= joined.drift.mean()
             in_place = joined.map(functools.partial(np.take, indices=source, axis=1))
             repeats.append(Scored(self.sample.outcome, in_place, (source[None] >= 0).astype(np.float64)))
         return repeats
@@ -161,15 +163,12 @@ class Refits:
         assert isinstance(self.scheme, Folds)
         pieces, training = [], self.scheme.training(block)
         for i in self._working(block):
-            rows, all_rows = (
-                np.flatnonzero(training[i - block.start] == 0),
-                self.fits[i].predict(self.sample.design),
-            )
+            rows = np.flatnonzero(training[i - block.start] == 0)
+            all_rows = self.fits[i].predict(self.sample.design)
             part = all_rows.map(functools.partial(np.take, indices=rows, axis=1))
-            drift = None if all_rows.link is None else np.full((1, len(rows)), all_rows.link.mean())
-            pieces.append(
-                (i // self.scheme.folds, rows, Predictions(part.score, part.link, part.expected, drift))
-            )
+            if self._align and all_rows.link is not None:
+                part = replace(part, aligned=self._align(all_rows.link[0], rows))
+            pieces.append((i // self.scheme.folds, rows, part))
         return pieces
 
     def _placed(self, parts: list[tuple[list[int], Matrix]]) -> Matrix:

@@ -1,8 +1,9 @@
 """Leaving out one centre at a time, and summing up how the model does in a centre that it has not seen."""
 
+import functools
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from honestfit.errors import InputError
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.intervals import Z
 from honestfit.findings import Findings
-from honestfit.models.base import Predictions
 from honestfit.studies.external import Evaluation
 
 
@@ -50,10 +50,8 @@ class Centres(Findings):
         self.metrics, unseen = [m for m in assessment.metrics if m.has_interval], refits.pooled[0].predictions
         self.each = {}
         for name, rows in groups.items():
-            own = unseen.map(lambda values, rows=rows: values[:, rows].copy())  # type: ignore[misc]
-            self.each[name] = Evaluation(
-                sample.take(rows), Predictions(own.score, own.link, own.expected), self.metrics, options
-            )
+            own = replace(unseen, aligned=None).map(functools.partial(np.take, indices=rows, axis=1))
+            self.each[name] = Evaluation(sample.take(rows), own, self.metrics, options)
         self.summary = {m.name: _summary(m.name, list(self.each.values())) for m in self.metrics}
 
     def table(self) -> pd.DataFrame:

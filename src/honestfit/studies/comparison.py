@@ -126,7 +126,7 @@ def _split(name: str, model: Any) -> tuple[str | None, dict[str, Any]]:
 
 
 def _differences(result: Result, first: Result) -> dict[str, Difference]:
-    overfit = max(result.assessment.overfit, first.assessment.overfit)
+    widened = max(result.assessment.widening, first.assessment.widening)
     differences = {}
     for name in filter(first.metrics.__contains__, result.metrics):
         new, old, half = result.metrics[name], first.metrics[name], math.nan
@@ -135,7 +135,7 @@ def _differences(result: Result, first: Result) -> dict[str, Difference]:
                 replicates(side.assessment.resampler, side.method, [found.metric])[found.metric]
                 for side, found in ((result, new), (first, old))
             ]
-            half = multiplier(first.sample.unit_count, overfit) * float(spread(varied[0] - varied[1]))
+            half = multiplier(first.sample.unit_count, widened) * float(spread(varied[0] - varied[1]))
         gain = new.estimate - old.estimate
         differences[name] = Difference(new.apparent - old.apparent, gain, gain - half, gain + half)
     return differences

@@ -51,7 +51,7 @@ class Evaluation(Scorecard):
     def _curves(self, metrics: Sequence[Metric]) -> list[Curve]:
         sample, values = self.sample, {metric: value_of(metric, self.scored) for metric in metrics}
         spread = reweighted([self.scored], sample.units, [m for m in metrics if m.has_interval], self.options)
-        bands = {m: interval(m, values[m], spread[m], sample.outcome, sample.unit_count, 0) for m in spread}
+        bands = {m: interval(m, values[m], spread[m], sample.outcome, sample.unit_count, 1) for m in spread}
         return [Curve(values[metric] * np.nan, values[metric], bands.get(metric)) for metric in metrics]
 
 

@@ -1,0 +1,34 @@
+"""Making the links of different fits comparable, so that one calibration slope can be fitted to them all.
+
+Pooled as they stand, they give too low a slope: each fit's intercept leans away from its own left-out rows,
+and one wild fit outweighs all the others.
+"""
+
+import numpy as np
+
+from honestfit.arrays import Indices, Matrix, Vector
+
+TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a lasso that keeps little
+
+
+class Alignment:
+    """Gives a fit's links the range and the mean, and nearly the spread, of the final model's."""
+
+    def __init__(self, final: Vector, strata: Indices) -> None:
+        self.strata, self.sizes = strata, np.maximum(np.bincount(strata), 1)
+        self.low, self.high = final.min(), final.max()
+        centred, self.spread = self._centred(final)
+        self.means = final - centred
+
+    def __call__(self, link: Vector, rows: Indices) -> Matrix:
+        """`link` is one fit's for all rows, and `rows` are those wanted."""
+        centred, spread = self._centred(link.clip(self.low, self.high))
+        stretch = (self.spread / spread) ** TOWARDS_FINAL if spread > 1e-9 * self.spread else 0
+        return (self.means[rows] + stretch * centred[rows])[None]
+
+    def _centred(self, link: Vector) -> tuple[Vector, float]:
+        has_strata = len(self.sizes) > 1
+        centred = link - (
+            (np.bincount(self.strata, link) / self.sizes)[self.strata] if has_strata else link.mean()
+        )
+        return centred, float(np.sqrt(centred @ centred))
