@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit import parallel
 from honestfit.arrays import Indices, Matrix, Vector, mean_defined
-from honestfit.estimates.methods import METHODS
+from honestfit.estimates.methods import METHODS, value_of
 from honestfit.metrics.base import Metric, Scored
 from honestfit.options import Options
 from honestfit.outcomes import Binary, Outcome
@@ -44,7 +44,8 @@ def reweighted(
     def measure(task: tuple[Scored, range]) -> list[Matrix]:
         scored, block = task
         again = Scored(scored.outcome, scored.predictions, scored.weights * scheme.training(block))
-        return [metric.compute(again) for metric in metrics]
+        # A ranking's estimate averages the sets, so how they differ is no part of its error.
+        return [m.compute(again) - (value_of(m, scored) if m.needs == "score" else 0) for m in metrics]
 
     parts = zip(*parallel.in_threads(measure, tasks, options.jobs), strict=True)
     return {metric: np.concatenate(values) for metric, values in zip(metrics, parts, strict=True)}
