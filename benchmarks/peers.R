@@ -3,7 +3,9 @@ suppressMessages({library(rms); library(glmnet); library(survival); library(logi
 arguments <- commandArgs(trailingOnly = TRUE)
 peer <- arguments[1]
 frame <- read.csv(arguments[2], stringsAsFactors = TRUE)
-formula <- as.formula(arguments[3])
+factors <- regmatches(arguments[3], gregexpr("(?<=factor\\()\\w+", arguments[3], perl = TRUE))[[1]]
+frame[factors] <- lapply(frame[factors], factor) # rms cannot take factor() in a formula
+formula <- as.formula(gsub("factor\\((\\w+)\\)", "\\1", arguments[3]))
 
 by_rms <- function(fit) function(count) validate(fit(formula, data = frame, x = TRUE, y = TRUE), B = count)
 

@@ -49,7 +49,7 @@ class Backward:
         """Negative if the term should go. Rounded, so that noise does not choose between equals."""
         if degrees <= 0:
             return -np.inf
-        gain = round(max(gain, 0), 6)
+        gain = round(max(float(gain), 0), 6)
         if self.p_stay is None:
             return gain - 2 * degrees
         from scipy.special import chdtrc
