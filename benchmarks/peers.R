@@ -34,8 +34,8 @@ run <- switch(peer,
 )
 
 set.seed(1)
-invisible(capture.output(suppressWarnings({
+invisible(capture.output(suppressMessages(suppressWarnings({
   run(2)
   seconds <- system.time(run(as.integer(arguments[4])))[["elapsed"]]
-})))
+}))))
 cat(seconds)

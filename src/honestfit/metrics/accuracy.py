@@ -9,6 +9,10 @@ from honestfit.metrics.base import Metric, Scored, by_chance
 
 
 def squared_error(scored: Scored) -> Vector:
+    return scored.once(_squared_error)
+
+
+def _squared_error(scored: Scored) -> Vector:
     errors = scored.plain.outcome.y - scored.expected
     return scored.plain.mean(errors * errors)
 

@@ -47,32 +47,42 @@ def _insert(tree: Vector, rank: int, weight: float) -> None:
 
 
 @kernel
-def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix, emphasis: Vector) -> Vector:
-    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by rank."""
-    results, ranks = np.zeros(len(weights)), np.zeros(len(emphasis), np.intp)
-    tree = np.zeros(len(emphasis) + 1)
+def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix, emphasis: Vector) -> Matrix:
+    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by rank.
+
+    Returns the share of pairs ranked rightly, and that share with each event given its emphasis.
+    """
+    results, ranks = np.zeros((2, len(weights))), np.zeros(len(emphasis), np.intp)
+    tree, at_rank = np.zeros(len(emphasis) + 1), np.zeros(len(emphasis) + 1)
     for b in range(len(weights)):
         score, weight = scores[b % len(scores)], weights[b]
         rank, last = 0, np.nan
         for i in orders[b % len(orders)]:
             rank += score[i] != last
             ranks[i], last = rank, score[i]
-        wins = pairs = at_risk = 0.0
+        wins = pairs = stressed_wins = stressed_pairs = at_risk = 0.0
         for tie in range(len(outcome.opens)):
             if outcome.opens[tie]:
-                tree, at_risk = np.zeros(len(tree)), 0.0
-            rows = outcome.order[outcome.bounds[tie] : outcome.bounds[tie + 1]]
+                tree, at_rank, at_risk = np.zeros(len(tree)), np.zeros(len(tree)), 0.0
+            start, stop = outcome.bounds[tie], outcome.bounds[tie + 1]
             for status in range(2):  # the censored outlast the events at their own time
-                for i in rows:
-                    if status and outcome.y[i] and weight[i]:
-                        below = (_weight_below(tree, ranks[i] - 1) + _weight_below(tree, ranks[i])) / 2
-                        wins += emphasis[i] * weight[i] * below
-                        pairs += emphasis[i] * weight[i] * at_risk
-                for i in rows:
-                    if outcome.y[i] == status and weight[i]:
-                        _insert(tree, ranks[i], weight[i])
-                        at_risk += weight[i]
-        results[b] = wins / pairs
+                for k in range(start, stop if status else start):
+                    i = outcome.order[k]
+                    events = weight[i] * outcome.y[i]
+                    if events > 0:
+                        won = events * (_weight_below(tree, ranks[i]) - at_rank[ranks[i]] / 2)
+                        wins += won
+                        pairs += events * at_risk
+                        stressed_wins += emphasis[i] * won
+                        stressed_pairs += emphasis[i] * events * at_risk
+                for k in range(start, stop):
+                    i = outcome.order[k]
+                    joining = weight[i] * (outcome.y[i] == status)
+                    if joining > 0:
+                        _insert(tree, ranks[i], joining)
+                        at_rank[ranks[i]] += joining
+                        at_risk += joining
+        results[0, b], results[1, b] = wins / pairs, stressed_wins / stressed_pairs
     return results
 
 
@@ -81,18 +91,19 @@ def auc(scored: Scored) -> Vector:
     return _auc(scored.predictions.score, scored.predictions.order, scored.outcome.y, scored.weights)
 
 
-def harrell_c(scored: Scored) -> Vector:
-    ranked = scored.predictions
-    return _concordance(
-        ranked.score, ranked.order, scored.outcome, scored.weights, np.ones(len(scored.outcome.y))
-    )
-
-
-def uno_c(scored: Scored) -> Vector:
+def _concordances(scored: Scored) -> Matrix:
     outcome, ranked = scored.outcome, scored.predictions
     assert isinstance(outcome, Survival)
     emphasis = np.nan_to_num(ratio(~(outcome.time >= outcome.horizon), outcome.uncensored**2))
     return _concordance(ranked.score, ranked.order, outcome, scored.weights, emphasis)
+
+
+def harrell_c(scored: Scored) -> Vector:
+    return scored.once(_concordances)[0]
+
+
+def uno_c(scored: Scored) -> Vector:
+    return scored.once(_concordances)[1]
 
 
 def dxy(scored: Scored) -> Vector:

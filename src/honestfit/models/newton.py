@@ -14,6 +14,7 @@ CONVERGED, SEPARATED, ABANDONED = range(3)
 TOLERANCE = 1e-10  # on the gain that is left, relative to the loss
 REUSE = 1e-3  # the information matrix is kept while each step cuts the gain that is left to this share
 RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
+CREEPING = 0.25  # on the way to infinity, each step leaves 1/e of the gain
 SINGULAR = 1e-7
 
 
@@ -52,7 +53,7 @@ def newton(
                 gain = dot(gradient, step) / 2
                 if gain < REUSE * gain_before:
                     break
-            if cautious and pivot < SINGULAR:
+            if cautious and (pivot < SINGULAR or (iteration > 2 and gain > CREEPING * gain_before)):
                 break
             gain_before = gain
             for i in range(rows):

@@ -87,18 +87,17 @@ def _risk_sets(outcome: Survival, weights: Vector, link: Vector, risks: Vector) 
     order, bounds, y = outcome.order, outcome.bounds, outcome.y
     sums = np.zeros((len(bounds) - 1, 9))
     loss = at_risk = 0.0
-    top = -1e300
+    top, product = -1e300, 1.0
     for tie in range(len(sums)):
         before = top = -1e300 if outcome.opens[tie] else top
         for k in range(bounds[tie], bounds[tie + 1]):
-            if weights[order[k]] > 0:
-                top = max(top, link[order[k]])
+            top = max(top, link[order[k]] - 1e300 * (weights[order[k]] == 0))
         carry = 0.0 if outcome.opens[tie] else 1.0 if top == before else np.exp(before - top)
         at_risk *= carry
         events = dying = 0.0
         for k in range(bounds[tie], bounds[tie + 1]):
             i = order[k]
-            risks[i] = weights[i] * np.exp(link[i] - top) if weights[i] > 0 else 0.0
+            risks[i] = weights[i] * np.exp(min(link[i] - top, 0.0))
             at_risk += risks[i]
             events += weights[i] * y[i]
             dying += risks[i] * y[i]
@@ -107,13 +106,15 @@ def _risk_sets(outcome: Survival, weights: Vector, link: Vector, risks: Vector) 
         for k in range(int(events)):
             share = k / events
             inverse = 1 / (at_risk - share * dying)
-            loss -= np.log(inverse)
+            product *= inverse  # one logarithm serves many events
+            if not 1e-200 < product < 1e200:
+                loss, product = loss - np.log(product), 1.0
             sums[tie, INVERSE] += inverse
             sums[tie, F_INVERSE] += share * inverse
             sums[tie, SQUARE] += inverse * inverse
             sums[tie, F_SQUARE] += share * inverse * inverse
             sums[tie, FF_SQUARE] += share * share * inverse * inverse
-    return loss, sums
+    return loss - np.log(product), sums
 
 
 @implements(family.likelihood, Survival)

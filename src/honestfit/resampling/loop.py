@@ -21,7 +21,7 @@ from honestfit.progress import tracked
 from honestfit.resampling.alignment import Alignment
 from honestfit.resampling.schemes import Folds, Scheme, make_scheme, stream
 
-BLOCK_CELLS = 2**16  # resamples times rows in one task, so that its arrays stay in the cache
+BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
 BLOCK_SECONDS = 0.2  # so that the progress bar moves and Ctrl-C is heard
 MOST_FAILURES = 0.1
 
