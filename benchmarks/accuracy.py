@@ -23,7 +23,7 @@ COSTLY_METHODS, PAIRS = ("loo", "leave-pair-out"), 300
 
 def enough(cell, tables):
     """A Monte Carlo error in the bias of 0.005, or 0.01 for a slow model, and enough to judge coverage."""
-    fewest, error = (60 if cell.model == "forest" else 150, 0.01) if cell.is_slow else (400, 0.005)
+    fewest, error = (60 if cell.model != "backward" else 150, 0.01) if cell.is_slow else (250, 0.005)
     errors = [(lead := next(iter(table.values())))["auto"][0] - lead["truth"] for table in tables]
     return len(errors) >= fewest and (
         cell.world.outcome == "linear" or np.std(errors) <= error * np.sqrt(len(errors))
@@ -33,9 +33,7 @@ def enough(cell, tables):
 def run_batch(cell, seed, batch):
     rng = np.random.default_rng([seed, zlib.crc32(cell.name.encode()), batch])
     test_rows = 4000 if cell.world.predictors > 50 else max(20_000, 20 * cell.rows)
-    methods = METHODS + COSTLY_METHODS * (
-        batch < (1 if cell.model == "forest" else 3 if cell.is_slow or cell.rows > 1000 else 10)
-    )
+    methods = METHODS + COSTLY_METHODS * (batch < (1 if cell.is_slow or cell.rows > 1000 else 5))
     samples, tables = cell.world.split(cell.rows, test_rows, rng), []
     for _ in range(BATCH):
         sample, test = next(samples)
@@ -70,7 +68,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", choices=["tuning", "confirming"], default="confirming")
     parser.add_argument("--only", default="", help="a pattern that a cell's name must hold")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     folder = OUTPUT / f"accuracy-{arguments.cells}-{arguments.seed}"

@@ -34,7 +34,7 @@ class Cell:
         if self.model == "forest":
             from sklearn.ensemble import RandomForestClassifier
 
-            return self.world.options | {"model": RandomForestClassifier(25, min_samples_leaf=5)}
+            return self.world.options | {"model": RandomForestClassifier(15, min_samples_leaf=5)}
         own = {
             "plain": {"penalty": "none"},
             "lasso": {"penalty": "lasso"},

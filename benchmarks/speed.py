@@ -15,6 +15,7 @@ PEERS = {"lrm": "rms::validate", "cph": "rms::validate", "ols": "rms::validate"}
 PEERS |= {"logistf": "logistf", "step": "glm and step"}
 BIRTHWT = "low ~ age + lwt + factor(race) + smoke + ptl + ht + ui + ftv"
 ROTTERDAM = "Surv(rtime, recur) ~ age + meno + size + grade + nodes + pgr + er + hormon + chemo"
+PRESSURE = GUSTO_FORMULA.replace(" + sysbp", "").replace("day30", "sysbp")
 WIDE = noise_table(53, 1000, 28, seed=0)
 WIDE_TIMES = noise_table(60, 1000, 40, seed=0).assign(time=np.random.default_rng(1).exponential(size=60))
 LASSO = {"penalty": "lasso"}
@@ -39,6 +40,8 @@ CASES = [  # the work, its data, formula and options, the peer, the target
         "ols",
         25,
     ),
+    ("Linear, GUSTO West 2,188 x 18", "gusto_west.csv", PRESSURE, {"model": "linear"}, "ols", 25),
+    ("Linear, GUSTO 40,830 x 18", "gusto.csv.gz", PRESSURE, {"model": "linear"}, "ols", 25),
 ]
 
 
