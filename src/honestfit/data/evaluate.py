@@ -114,7 +114,8 @@ def _apply(
     if (undefined := ~(np.abs(result) <= limits.MAGNITUDE) & ~missing).any():
         example = " and ".join(text_of(values[undefined.argmax()]) for values in inputs)
         raise InputError(
-            f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as for {example}. "
+            f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as "
+            f"for {example}. "
             "Change the term, as in log(x + 1), or correct those rows."
         )
     return Column(str(expression), result)

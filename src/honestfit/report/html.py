@@ -25,9 +25,11 @@ def as_page(findings: Findings) -> str:
         [s for s in found if s.title and not found[0].title],
     )
     if isinstance(findings, Result):
-        later += [] if findings.options.method == "all" else [side_by_side(findings)]
-        later += [
+        methods_table = [] if findings.options.method == "all" else [side_by_side(findings)]
+        later = [
+            *methods_table,
             *sections(findings.model),
+            *later,
             _data(findings),
             methods(findings, plots),
             repeat({"": findings}),

@@ -123,6 +123,11 @@ class _Writer:
                 f"{strata}Ranking metrics were averaged over folds; the others were pooled within "
                 "each repeat."
             )
+        if result.method in ("cv", "loo") and "calibration_slope" in result.metrics:
+            yield (
+                "For the calibration slope, the fits' linear predictors were aligned with the "
+                "final model's."
+            )
         if assessment.doubts:
             yield (
                 f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the software's "
@@ -139,10 +144,9 @@ class _Writer:
             if isinstance(self.sample.outcome, Continuous)
             else (f"The 95% interval of the {lead} is a score interval {self.cite('newcombe')}. ")
         )
-        yield (
-            f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors. "
-            "All are widened for overfitting."
-        )
+        yield f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors."
+        if assessment.widening > 1:
+            yield f"For overfitting, every variance was multiplied by {assessment.widening:.2f}."
 
     def extras(self) -> Iterator[str]:
         result, options = self.result, self.options

@@ -49,7 +49,7 @@ def _result(result: Result) -> list[Section]:
     ]
     found = [
         Section("", [" ".join(verdict.verdict(result))], grid),
-        Section("", [verdict.counts(result), *result.notes]),
+        Section("", [*verdict.counts(result), *result.notes]),
     ]
     found += [side_by_side(result)] if result.options.method == "all" else []
     found += [_kept(result.model)] if result.model.kept is not None else []
@@ -204,7 +204,7 @@ def _comparison(comparison: Comparison) -> list[Section]:
     notes = [f"{name}: {note}" for name, result in comparison.results.items() for note in result.notes]
     return [
         Section("", [" ".join(verdict.comparison_verdict(comparison))], grid),
-        Section("", [*models, verdict.counts(comparison.first), *notes]),
+        Section("", [*models, *verdict.counts(comparison.first), *notes]),
     ]
 
 

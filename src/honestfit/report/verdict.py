@@ -75,9 +75,9 @@ def rows_in_use(sample: Sample) -> Iterator[str]:
         )
 
 
-def counts(result: Result) -> str:
+def counts(result: Result) -> list[str]:
     schemes = "; ".join(scheme_in_words(refits.scheme) for refits in result.assessment.all_refits)
-    return f"{rows_and_events(result.sample)}; {schemes}; seed {result.options.seed}."
+    return [f"{rows_and_events(result.sample)}.", f"{schemes}; seed {result.options.seed}."]
 
 
 def notes(result: Result) -> list[str]:
