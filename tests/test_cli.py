@@ -103,3 +103,10 @@ def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run():
         process.send_signal(signal.SIGINT)
         assert (process.wait(), process.stdout.read()) == (130, b"")
     assert b"Traceback" not in os.read(ours, 100_000)
+
+
+def test_it_runs_and_says_why_it_is_slow_where_no_cache_can_be_written():
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(EXAMPLE / "not a folder")}
+    done = subprocess.run([*COMMAND, "validate", EXAMPLE], capture_output=True, text=True, env=environment)
+    assert done.stdout.startswith("On new cases")
+    assert done.stderr.count("compiling") == 1

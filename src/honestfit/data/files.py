@@ -92,7 +92,7 @@ def _excel(path: Path, options: Options) -> Table:
         name = options.sheet or book.sheet_names[0]
         if name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
-        cells = book.parse(name, header=None, dtype=object, na_filter=False)
+        cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
         others = [] if options.sheet else book.sheet_names[1:]
     limits.check_table(*cells.shape)
     notes = (f"The first sheet, {name!r}, was read; sheet= chooses {listing(map(repr, others))}.",) * bool(
