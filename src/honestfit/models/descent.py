@@ -22,29 +22,31 @@ def descend(
     held_out: Vector,
     penalties: Matrix,
     strengths: Vector,
-    start: float,
+    beta: Vector,
+    link: Vector,
     null_loss: float,
     precision: float,
     stops_early: bool,
-) -> tuple[Vector, Vector, Vector]:
+) -> tuple[Vector, bool]:
     """Minimise loss + strength * (lasso * |b| + ridge * b^2 / 2), for each strength in turn.
 
-    `penalties` holds each column's lasso and ridge weights and its weighted length. Returns the last
-    coefficients and link, and the loss on the held-out rows at each strength.
+    `penalties` holds each column's lasso and ridge weights and its weighted length. `beta` and `link` are
+    moved in place. Returns the loss on the held-out rows at each strength, and whether the path has ended.
 
     A column at zero is looked at only when it could have become due: its gradient cannot have changed by
     more than its length times the distance that the scaled residuals have travelled since the last look.
     """
     width, rows = columns.shape
     lasso, ridge, lengths = penalties[0], penalties[1], penalties[2]
-    beta, beta_before, due = np.zeros(width), np.zeros(width), np.zeros(width)
-    link, link_before, dual = np.zeros(rows), np.zeros(rows), np.zeros(rows)
+    beta_before, due, link_before, dual = np.zeros(width), np.zeros(width), np.zeros(rows), np.zeros(rows)
     residual, curvature, losses = np.zeros(rows), np.zeros(rows), np.zeros(len(strengths))
     members, work, row_work = np.zeros(width + 1, np.intp), np.empty((width, rows)), np.zeros((3, rows))
     column_work = np.empty((width, 4))
-    for i in range(rows):
-        link[i] = start
     size = live_steps = 0
+    for j in range(width):
+        if beta[j] != 0:
+            members[size], due[j] = j, np.inf
+            size += 1
     travelled, loss, tolerance = 0.0, null_loss, precision * null_loss
     for step, strength in enumerate(strengths):
         size = _extrapolate(
@@ -85,8 +87,8 @@ def descend(
         ):
             for later in range(step, len(losses)):
                 losses[later] = losses[step]
-            break
-    return beta, link, losses
+            return losses, True
+    return losses, False
 
 
 @inner
@@ -154,9 +156,17 @@ def _quadratic_step(
         column_work[m, 0], column_work[m, 1] = centre, beta[j]
         column_work[m, 2], column_work[m, 3] = square, 1 / (square + strength * ridge[j] + 1e-100)
 
+    # In a fixed order, columns that share a factor undo each other's moves for hundreds of sweeps.
+    turns, state = np.zeros(len(members), np.intp), 1
     for _ in range(MOST_SWEEPS):
+        for m in range(len(members)):
+            state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
+            other = (state * (m + 1)) >> 32
+            turns[m] = turns[other]
+            turns[other] = m
         largest = 0.0
-        for m, j in enumerate(members):
+        for m in turns:
+            j = members[m]
             pull = dot(work[m], target) + column_work[m, 2] * beta[j]
             limit = strength * lasso[j]
             change = (pull - min(max(pull, -limit), limit)) * column_work[m, 3] - beta[j]

@@ -1,7 +1,8 @@
 """Lasso, ridge and elastic net with glmnet's conventions, tuned anew in every resample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,16 @@ from honestfit.resampling.folds import deal_folds
 PATH_LENGTH = 100
 TUNING_PRECISION = 2e-7  # glmnet's own
 FINAL_PRECISION = 1e-10
+STAGE = 25  # steps that all the tuning folds take before their losses are looked at
+WELL_PAST = 1.1  # a held-out loss this many times its minimum, and still rising, will not come back
+
+
+class _Path(NamedTuple):
+    """One fit, which can be taken on through smaller and smaller lambdas."""
+
+    onward: Callable[[Vector], tuple[Vector, bool]]
+    coefficients: Callable[[], Vector]
+    link: Vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +56,7 @@ class ElasticNet:
         # It also scales a measured outcome, which changes the ridge part.
         unit = np.sqrt(2 * null.loss / counts.sum()) if isinstance(outcome, Continuous) else 1.0
 
-        def run(k: int, strengths: Vector, precision: float) -> tuple[Vector, Vector, Vector]:
+        def path(k: int, precision: float) -> _Path:
             total = training[k].sum()
             lasso = np.where(deviations[k] > 0, self.alpha * factors * deviations[k], np.inf)
             ridge = (1 - self.alpha) * factors * deviations[k] ** 2 / unit
@@ -53,16 +64,25 @@ class ElasticNet:
             few, penalties, restore = (
                 _rotated(columns, penalties) if self.alpha == 0 else (columns, penalties, None)
             )
-            beta, link, losses = descend(
-                few, outcome, training[k], held_out[k], penalties, strengths * total, null.coefficients[0],
-                null.loss * total / counts.sum(), precision, isinstance(self.rule, str),
-            )  # fmt: skip
-            return restore(beta) if restore and k == 0 else beta, link, losses
+            restore = restore if k == 0 else None  # it holds a copy of the columns
+            beta, link = np.zeros(len(few)), np.full(len(rows), null.coefficients[0])
+
+            def onward(strengths: Vector) -> tuple[Vector, bool]:
+                return descend(
+                    few, outcome, training[k], held_out[k], penalties, strengths * total, beta, link,
+                    null.loss * total / counts.sum(), precision, isinstance(self.rule, str),
+                )  # fmt: skip
+
+            return _Path(onward, lambda: restore(beta) if restore else beta, link)
 
         if isinstance(self.rule, str):
-            losses = np.array([run(k, strengths, TUNING_PRECISION)[2] for k in range(1, len(training))])
+            folds = [path(k, TUNING_PRECISION) for k in range(1, len(training))]
+            # A squared error can rise and fall again; a deviance grows with the confidence of the fit.
+            losses = _held_out_losses(folds, strengths, not isinstance(outcome, Continuous))
             strengths = strengths[: self._choose(losses, held_out[1:].sum(axis=1)) + 1]
-        beta, link, _ = run(0, strengths, FINAL_PRECISION)
+        final = path(0, FINAL_PRECISION)
+        final.onward(strengths)
+        beta, link = final.coefficients(), final.link
         beta[np.abs(beta) < 1e-9 * unit] = 0  # at the path's start a column sits on the very edge of entering
         slopes = beta / scales[1:]
         intercept = link[0] - beta @ columns[:, 0] - slopes @ centres[1:]
@@ -97,6 +117,20 @@ class ElasticNet:
             variance = np.average((losses[:, best] / fold_sizes - mean[best]) ** 2, weights=fold_sizes)
             slack += np.sqrt(variance / (len(losses) - 1))
         return int(np.argmax(mean <= mean[best] + slack))
+
+
+def _held_out_losses(folds: list[_Path], strengths: Vector, may_stop: bool) -> Matrix:
+    """Each fold's loss along the path. Its end costs the most, and is left out where it cannot matter."""
+    losses, ended = np.zeros((len(folds), len(strengths))), [False] * len(folds)
+    for start in range(0, len(strengths), STAGE):
+        stop = start + STAGE
+        for k, fold in enumerate(folds):
+            stage = (losses[k, start - 1], True) if ended[k] else fold.onward(strengths[start:stop])
+            losses[k, start:stop], ended[k] = stage
+        total = losses[:, :stop].sum(axis=0)
+        if may_stop and total[-1] > WELL_PAST * total.min() and total[-1] == total[-STAGE:].max():
+            break
+    return losses[:, :stop]
 
 
 def _rotated(columns: Matrix, penalties: Matrix) -> tuple[Matrix, Matrix, Any]:

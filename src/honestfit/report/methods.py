@@ -125,8 +125,7 @@ class _Writer:
             )
         if result.method in ("cv", "loo") and "calibration_slope" in result.metrics:
             yield (
-                "For the calibration slope, the fits' linear predictors were aligned with the "
-                "final model's."
+                "For the calibration slope, the fits' linear predictors were aligned with the final model's."
             )
         if assessment.doubts:
             yield (
