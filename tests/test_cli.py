@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+import termios
 import time
 
 import pytest
@@ -90,11 +91,9 @@ def test_standard_input():
 
 def test_a_terminal_shows_progress_and_ctrl_c_stops_the_run():
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 80))
     arguments = ["validate", EXAMPLE, "--penalty", "lasso", "--resamples", "100000"]
-    environment = os.environ | {"TERM": "xterm"}
-    with subprocess.Popen(
-        [*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=theirs, env=environment
-    ) as process:
+    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, stderr=theirs) as process:
         os.close(theirs)
         shown = b""
         while b"Fitting: bootstrap" not in shown:

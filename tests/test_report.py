@@ -165,3 +165,4 @@ def test_a_notebook_shows_the_verdict_the_table_and_the_main_plot(hostile):
     cell = hostile._repr_html_()
     assert cell.index("On new cases") < cell.index("<table") < cell.index("<img")
     assert (cell.count("<img"), "<script>" in cell) == (1, False)
+    assert hostile.plot()._repr_png_().startswith(b"\x89PNG")

@@ -165,7 +165,8 @@ def _quadratic_step(
             turns[m] = turns[other]
             turns[other] = m
         largest = 0.0
-        for m in turns:
+        for turn in range(len(members)):
+            m = int(turns[turn])
             j = members[m]
             pull = dot(work[m], target) + column_work[m, 2] * beta[j]
             limit = strength * lasso[j]

@@ -24,13 +24,21 @@ STYLE: Any = {
 }
 
 
+class _Displayed(Figure):
+    """A notebook shows a plain Figure only once pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(file := io.BytesIO(), format="png")
+        return file.getvalue()
+
+
 def draw(findings: Findings, kind: str | None, ax: Axes | None) -> Figure:
     plots = plots_of(findings)
     if (chosen := plots.get(kind or next(iter(plots), ""))) is None:
         others = f"It has: {listing(plots)}." if plots else "It has none."
         raise InputError(f"This result has no {repr(kind) + ' ' if kind else ''}plot. {others}")
     with matplotlib.rc_context(STYLE):
-        ax = ax or Figure(figsize=(6.4, chosen.height), layout="constrained").subplots()
+        ax = ax or _Displayed(figsize=(6.4, chosen.height), layout="constrained").subplots()
         chosen.draw(ax)
         for axis in (ax.xaxis, ax.yaxis):
             axis.get_major_ticks()  # ticks are made when first needed, and take the style of that moment

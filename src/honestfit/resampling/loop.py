@@ -3,7 +3,7 @@
 import functools
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -181,7 +181,7 @@ class Refits:
     def _working(self, block: range) -> list[int]:
         return [i for i in block if not self.fits[i].error]
 
-    def _over_blocks(self, work: Callable[[range], T]) -> Iterator[T]:
+    def _over_blocks(self, work: Callable[[range], T]) -> Iterable[T]:
         blocks = self._blocks(len(self.scheme))
         results = parallel.in_threads(work, blocks, self.options.jobs)
         return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)
