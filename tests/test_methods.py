@@ -103,6 +103,15 @@ def test_a_resample_with_one_class_is_left_out_and_counted():
     assert (result.auc.undefined, result.auc.estimate) == (1, approx(without.auc.estimate))
 
 
+def test_a_lasso_tuned_to_its_largest_lambda_keeps_exactly_nothing():
+    result = honestfit.validate(noise(53, 300, 11), penalty="lasso", method="bootstrap", resamples=100)
+    largest = np.array(
+        [np.abs(fit.regression.coefficients[1:]).max() for fit in result.assessment.refits.fits]
+    )
+    assert (largest == 0).sum() > 20
+    assert largest[largest > 0].min() > 1e-4
+
+
 def test_a_model_that_keeps_nothing_is_an_ordinary_result():
     result = honestfit.validate(simulated(), penalty="lasso", lambda_=10)
     assert (result.auc.apparent, result.auc.estimate) == (0.5, 0.5)

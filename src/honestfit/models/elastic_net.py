@@ -14,6 +14,7 @@ from honestfit.outcomes import Continuous
 from honestfit.resampling.folds import deal_folds
 
 PATH_LENGTH = 100
+LEAST_ALPHA = 1e-3  # no lambda makes a ridge keep nothing, so its path starts as this mixture's would
 TUNING_PRECISION = 2e-7  # glmnet's own
 FINAL_PRECISION = 1e-10
 STAGE = 25  # steps that all the tuning folds take before their losses are looked at
@@ -49,7 +50,7 @@ class ElasticNet:
         null, _ = problem.residual(weights, problem.owners < 0)
         base, residual = problem.residual(weights, problem.protected)
         pulls = np.nan_to_num(ratio(np.abs(columns @ residual[rows]), deviations[0] * factors))
-        largest = pulls.max(initial=0) / counts.sum() / max(self.alpha, 1e-3)
+        largest = pulls.max(initial=0) / counts.sum() / max(self.alpha, LEAST_ALPHA)
         if null.separated or largest == 0:
             return widened(base, problem.protected)
         strengths = self._path(largest, wide=counts.sum() < len(columns))
@@ -80,10 +81,11 @@ class ElasticNet:
             # A squared error can rise and fall again; a deviance grows with the confidence of the fit.
             losses = _held_out_losses(folds, strengths, not isinstance(outcome, Continuous))
             strengths = strengths[: self._choose(losses, held_out[1:].sum(axis=1)) + 1]
+        if self.alpha >= LEAST_ALPHA and strengths[-1] >= largest:  # rounding would let a column slip in
+            return widened(base, problem.protected)._replace(rank=0, strength=float(strengths[-1]))
         final = path(0, FINAL_PRECISION)
         final.onward(strengths)
         beta, link = final.coefficients(), final.link
-        beta[np.abs(beta) < 1e-9 * unit] = 0  # at the path's start a column sits on the very edge of entering
         slopes = beta / scales[1:]
         intercept = link[0] - beta @ columns[:, 0] - slopes @ centres[1:]
         return Solution(np.append(intercept, slopes), strength=float(strengths[-1]))
