@@ -146,6 +146,12 @@ def test_the_interval_covers_the_true_auc():
     assert np.mean(covered) >= 0.9
 
 
+def test_on_tall_noise_the_default_slope_is_right_although_the_aucs_agree():
+    slopes = [honestfit.validate(noise(3000, 5, 1500, s), resamples=50).calibration_slope for s in range(25)]
+    assert np.median([slope.by_method["bootstrap"] for slope in slopes]) > 0.35
+    assert np.median([slope.estimate for slope in slopes]) == approx(0, abs=0.25)
+
+
 def test_the_cross_validated_slope_survives_wild_fits():
     everyone, errors = simulated(5000, 12, signal=2, seed=999), []
     for seed in range(60):

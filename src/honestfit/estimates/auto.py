@@ -7,14 +7,17 @@ from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import catalogue
 from honestfit.resampling.loop import Resampler
 
-AGREEMENT = {"lead": 0.01, "brier": 0.005}
+AGREEMENT = {"lead": 0.01, "brier": 0.005, "calibration_slope": 0.15}
 MOST_SEPARATED = 0.1
 
 
 def judges(resampler: Resampler) -> list[Metric]:
-    """The metrics that decide: the leading one, and the Brier score if the model has one."""
+    """The metrics that decide: the leading one, and those others that the model gives."""
     lead, *others = catalogue(resampler.sample.outcome, resampler.options)[0]
-    return [lead, *(m for m in others if m.name == "brier" and resampler.apparent.predictions.gives(m.needs))]
+    return [
+        lead,
+        *(m for m in others if m.name in AGREEMENT and resampler.apparent.predictions.gives(m.needs)),
+    ]
 
 
 def doubts_about_harrell(resampler: Resampler, metrics: list[Metric]) -> list[str]:
@@ -27,11 +30,8 @@ def doubts_about_harrell(resampler: Resampler, metrics: list[Metric]) -> list[st
     elif np.mean(perfect) > MOST_SEPARATED:
         doubts.append(f"the model fits {perfect.sum()} of {len(perfect)} resamples perfectly")
     for metric in metrics:
-        gap, allowed = (
-            abs(harrell[metric] - crossed[metric]),
-            AGREEMENT["lead" if metric is lead else "brier"],
-        )
-        if gap > allowed or np.isnan(harrell[metric]):
-            doubts.append(f"its {metric.label} differs from cross-validation's by more than {allowed}")
+        allowed = AGREEMENT["lead" if metric is lead else metric.name]
+        if abs(harrell[metric] - crossed[metric]) > allowed or np.isnan(harrell[lead]):
+            doubts.append(f"its {metric.in_sentence} differs from cross-validation's by more than {allowed}")
             break
     return doubts

@@ -84,6 +84,13 @@ class Metric:
     has_interval: bool = False
     needs_variation: bool = False  # undefined for a model that predicts the same for all
 
+    @property
+    def in_sentence(self) -> str:
+        """A label that is a name or an abbreviation keeps its capital."""
+        first = self.label.split()[0]
+        is_name = not first[1:].islower() or "'" in first or first in ("Brier", "Emax", "Gini")
+        return self.label if is_name else self.label[0].lower() + self.label[1:]
+
     def within(self, rows: Indices, name: str) -> "Metric":
         """The same metric on some of the cases."""
 

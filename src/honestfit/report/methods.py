@@ -10,7 +10,6 @@ from honestfit.outcomes import Binary, Continuous, Survival
 from honestfit.report.phrases import (
     Section,
     count,
-    in_sentence,
     model_in_words,
     rows_and_events,
     scheme_in_words,
@@ -110,7 +109,7 @@ class _Writer:
 
     def validation(self) -> Iterator[str]:
         result, assessment = self.result, self.result.assessment
-        method, lead = METHODS[result.method], in_sentence(assessment.lead)
+        method, lead = METHODS[result.method], assessment.lead.in_sentence
         scheme = scheme_in_words(assessment.resampler.refits(method.scheme).scheme)
         source = {"bootstrap": "harrell", ".632": "efron", ".632+": "efron"}.get(result.method)
         how = scheme if result.method == "cv" else f"{method.label} ({scheme})"
@@ -145,7 +144,7 @@ class _Writer:
         )
         yield f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors."
         if assessment.widening > 1:
-            yield f"For overfitting, every variance was multiplied by {assessment.widening:.2f}."
+            yield f"For overfitting, each variance was multiplied by at least {assessment.widening:.2f}."
 
     def extras(self) -> Iterator[str]:
         result, options = self.result, self.options

@@ -45,13 +45,6 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def in_sentence(metric: Metric) -> str:
-    """A label that is a name or an abbreviation keeps its capital."""
-    first = metric.label.split()[0]
-    is_name = not first[1:].islower() or "'" in first or first in ("Brier", "Emax", "Gini")
-    return metric.label if is_name else metric.label[0].lower() + metric.label[1:]
-
-
 def rows_and_events(sample: Sample) -> str:
     rows = count(len(sample), "row") + (f" in {sample.unit_count:,} clusters" if sample.clustered else "")
     return rows if sample.events is None else f"{rows}, {count(sample.events, 'event')} ({event_of(sample)})"

@@ -12,7 +12,6 @@ from honestfit.report.phrases import (
     Section,
     count,
     figure,
-    in_sentence,
     model_in_words,
     rows_and_events,
     span,
@@ -166,7 +165,7 @@ def _centres(centres: Centres) -> list[Section]:
     ]
     words = [f"Each {centres.column} is scored by the model fitted to all the others."]
     words += [
-        f"The {in_sentence(metric)} is summed up over the {s.centres} of {len(centres.each)} where "
+        f"The {metric.in_sentence} is summed up over the {s.centres} of {len(centres.each)} where "
         "it is defined."
         for metric, s in summaries
         if s.centres < len(centres.each)

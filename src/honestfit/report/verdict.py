@@ -8,7 +8,7 @@ from honestfit.errors import listing
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.catalogue import catalogue
 from honestfit.outcomes import Continuous, Survival
-from honestfit.report.phrases import count, figure, in_sentence, rows_and_events, scheme_in_words, span
+from honestfit.report.phrases import count, figure, rows_and_events, scheme_in_words, span
 from honestfit.result import Result
 from honestfit.studies.comparison import Comparison
 
@@ -17,7 +17,7 @@ WIDE = 10  # rows to a predictor, below which a table's columns are likely to ha
 
 def verdict(result: Result) -> list[str]:
     lead, sample = result.lead, result.sample
-    name, interval = in_sentence(lead.metric), span(lead.low, lead.high)
+    name, interval = lead.metric.in_sentence, span(lead.low, lead.high)
     chance = 0.0 if isinstance(sample.outcome, Continuous) else 0.5
     sentences = [
         f"On new cases, expect {'a' if name[0] == 'H' else 'an'} {name} of {figure(lead.estimate)}"
@@ -116,10 +116,10 @@ def _about_fits(result: Result) -> Iterator[str]:
 def _about_metrics(result: Result) -> Iterator[str]:
     options, assessment = result.options, result.assessment
     defaults = catalogue(result.sample.outcome, options)[0]
-    if not options.metrics and (absent := [in_sentence(m) for m in defaults if m.name not in result.metrics]):
+    if not options.metrics and (absent := [m.in_sentence for m in defaults if m.name not in result.metrics]):
         yield f"The model gives scores, not risks, so there is no {listing(absent)}."
     if undefined := [
-        f"{in_sentence(e.metric)} ({e.undefined})" for e in result.metrics.values() if e.undefined
+        f"{e.metric.in_sentence} ({e.undefined})" for e in result.metrics.values() if e.undefined
     ]:
         yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
     if result.method == "bootstrap" and not assessment.is_auto and assessment.overfit > 0.3:
@@ -127,7 +127,7 @@ def _about_metrics(result: Result) -> Iterator[str]:
     if "loo" in assessment.methods and not isinstance(result.sample.outcome, Continuous):
         yield (
             "Leave-one-out pools predictions from different fits, which biases the "
-            f"{in_sentence(assessment.lead)} downward."
+            f"{assessment.lead.in_sentence} downward."
         )
     if options.method == "all" and "loo" not in assessment.methods:
         yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."
@@ -148,7 +148,7 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
         )
         sentences.append(
             f"On new cases, {name!r} {finding} {comparison.baseline!r}: the difference in "
-            f"{in_sentence(lead)} is "
+            f"{lead.in_sentence} is "
             f"{figure(gain.estimate, sign='+')} (95% interval {span(gain.low, gain.high) or 'undefined'})."
         )
     why = ", since Harrell's bootstrap cannot be trusted here" if comparison.first.assessment.doubts else ""

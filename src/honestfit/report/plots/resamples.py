@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
 from honestfit.outcomes import Continuous
-from honestfit.report.phrases import count, in_sentence, scheme_in_words
+from honestfit.report.phrases import count, scheme_in_words
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
 from honestfit.result import Result
 
@@ -16,7 +16,7 @@ MOST_TERMS = 20
 
 def optimism(result: Result, ax: Axes) -> None:
     """The plot of R's auc.adjust."""
-    lead, name = result.lead, in_sentence(result.lead.metric)
+    lead, name = result.lead, result.lead.metric.in_sentence
     values = result.assessment.refits.measure([lead.metric])[lead.metric]
     boxes = [values[view][np.isfinite(values[view])] for view in ("training", "original")]
     names = [f"{lead.metric.name}.boot", f"{lead.metric.name}.orig"]
@@ -93,6 +93,6 @@ def permutation(result: Result, ax: Axes) -> None:
     assert test is not None
     ax.hist(test.shuffled[np.isfinite(test.shuffled)], 25, color="#b8c0ca", label="Shuffled outcomes")
     ax.axvline(test.observed, color=RED, label=f"Real outcome, p = {test.p_value:.3g}")
-    ax.set(xlabel=f"Estimated {in_sentence(result.lead.metric)}", ylabel="Shuffles", title="Permutation test")
+    ax.set(xlabel=f"Estimated {result.lead.metric.in_sentence}", ylabel="Shuffles", title="Permutation test")
     ax.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.12), ncols=2)

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from honestfit.report.phrases import in_sentence, model_in_words, span, with_interval
+from honestfit.report.phrases import model_in_words, span, with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
 from honestfit.report.sections import SHORT_NAMES
 from honestfit.studies.centres import Centres
@@ -48,7 +48,7 @@ def differences(found: Comparison, ax: Axes) -> None:
     lead = found.first.lead.metric
     ax.axvline(0, color="black", linewidth=0.8)
     _forest(ax, {name: gains[lead.name] for name, gains in found.differences.items()}, {})
-    ax.set(xlabel=f"Difference in {in_sentence(lead)}", title=f"Against {found.baseline}")
+    ax.set(xlabel=f"Difference in {lead.in_sentence}", title=f"Against {found.baseline}")
 
 
 def _forest(ax: Axes, rows: Mapping[str, Any], footer: Mapping[str, str]) -> None:
