@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -67,7 +67,7 @@ def added_column(rows, effect, seed):
 
     def draw(count):
         x = pd.DataFrame(rng.standard_normal((count, 4)), columns=["a", "b", "c", "marker"])
-        return x.assign(y=1 * (rng.random(count) < expit(x @ [0.6, 0.5, 0.4, effect] - 1)))
+        return x.assign(y=1 * (rng.random(count) < special.expit(x @ [0.6, 0.5, 0.4, effect] - 1)))
 
     found = honestfit.compare(draw(rows), {"base": "y ~ a + b + c", "new": "y ~ ."}, seed=seed, jobs=1)
     test, gain = draw(100_000), found.differences["new"]["auc"]
@@ -134,7 +134,7 @@ def measure(name, tables, work):
         "Case": name,
         "Tables": tables,
         "Means": ", ".join(means),
-        "Monte Carlo error": f"{error:.3f}".replace("nan", ""),
+        "Monte Carlo error": f"{error:.2g}" if error > 10 else f"{error:.3f}".replace("nan", ""),
     }
 
 
