@@ -116,7 +116,7 @@ CLAIMS = {  # the number of tables, and the work on one
     },
     "`compare`, a noise column, 200 rows": (400, partial(added_column, 200, 0)),
     "`compare`, a noise column, 1,000 rows": (400, partial(added_column, 1000, 0)),
-    "`compare`, a real marker, 1,000 rows": (400, partial(added_column, 1000, 0.75)),
+    "`compare`, a real marker, 1,000 rows": (400, partial(added_column, 1000, 0.62)),
     "Permutation test, noise, 53 x 10": (200, permuted),
 }
 
