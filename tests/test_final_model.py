@@ -96,7 +96,12 @@ def test_outside_data_are_scored_as_they_stand(tmp_path):
     result = run(external=path)
     complete = new[1:].assign(arm=new.arm.str.lower())
     risks = glm("y ~ x1 + x2 + x3 + arm", FRAME).predict(complete)
-    for found in (result.external, result.evaluate(new), result.evaluate(new.drop(columns="y"), y=new.y)):
+    for found in (
+        result.external,
+        run(external=new).external,
+        result.evaluate(new),
+        result.evaluate(new.drop(columns="y"), y=new.y),
+    ):
         assert found.auc.estimate == approx(roc_auc_score(complete.y, risks))
         assert found.brier.estimate == approx(brier_score_loss(complete.y, risks))
         assert found.to_dict()["rows_dropped"] == 1

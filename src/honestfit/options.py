@@ -175,7 +175,7 @@ class Options:
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         values = ((field, getattr(self, field.name)) for field in dataclasses.fields(self))
-        return {f.name: v for f, v in values if isinstance(v, np.ndarray) or v != f.default}
+        return {f.name: v for f, v in values if type(v) is not type(f.default) or v != f.default}
 
     @property
     def outside_model(self) -> bool:
