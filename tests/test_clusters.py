@@ -78,4 +78,6 @@ def test_a_few_copies_cost_neither_the_centres_nor_the_odds_ratios():
     assert (result.to_dict()["copies"], len(result.centres.each)) == (2, 6)
     assert "odds_ratio_low" in result.model.table()
     with pytest.raises(honestfit.InputError, match="more than one 'centre'"):
-        honestfit.validate(copied(simulated(60)).assign(centre=np.arange(240) // 60), "y ~ x1", by="centre")
+        honestfit.validate(
+            copied(simulated(60)).assign(centre=np.arange(240) // 60), "y ~ x1 + x2", by="centre"
+        )

@@ -127,7 +127,7 @@ def _about_metrics(result: Result) -> Iterator[str]:
     if "loo" in assessment.methods and not isinstance(result.sample.outcome, Continuous):
         yield (
             "Leave-one-out pools predictions from different fits, which biases the "
-            f"{assessment.lead.in_sentence} downward."
+            f"{assessment.lead.in_sentence}, usually downward."
         )
     if options.method == "all" and "loo" not in assessment.methods:
         yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."
