@@ -48,6 +48,11 @@ def expit(log_odds: Any) -> Vector:
     return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
 
 
+def units_with(units: Indices, chosen: Mask) -> int:
+    """How many units hold at least one of the chosen rows."""
+    return int(np.count_nonzero(np.bincount(units, chosen)))
+
+
 def renumber(keys: Any) -> Indices:
     """Number equal keys 0, 1, 2... in order of first appearance, so that their names cannot matter."""
     _, first, codes = np.unique(keys, return_index=True, return_inverse=True, axis=0)

@@ -95,9 +95,8 @@ def _excel(path: Path, options: Options) -> Table:
         cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
         others = [] if options.sheet else book.sheet_names[1:]
     limits.check_table(*cells.shape)
-    notes = (f"The first sheet, {name!r}, was read; sheet= chooses {listing(map(repr, others))}.",) * bool(
-        others
-    )
+    note = f"The first sheet, {name!r}, was read; sheet= chooses {listing(map(repr, others))}."
+    notes = (note,) if others else ()
     try:
         return replace(read_sheet(cells, options.decimal), notes=notes)
     except InputError as error:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Indices, Mask, renumber
+from honestfit.arrays import Indices, Mask, renumber, units_with
 from honestfit.data.coding import FEWEST_CASES, Coding, is_continuous, split_outcome
 from honestfit.data.column import Column
 from honestfit.data.copies import find_copies, join_groups
@@ -187,7 +187,7 @@ def _check(sample: Sample, options: Options) -> None:
     if sample.clustered:
         classes = sample.outcome.classes
         needed = [1.0] if isinstance(sample.outcome, Survival) else np.unique(classes)
-        rarest = min(len(np.unique(sample.units[classes == value])) for value in needed)
+        rarest = min(units_with(sample.units, classes == value) for value in needed)
         if sample.unit_count < FEWEST_CASES or rarest < 2:
             raise InputError(
                 f"The rows form only {sample.unit_count} clusters, {rarest} of them with the rarer outcome. "

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Indices, Vector
+from honestfit.arrays import Indices, Vector, units_with
 
 
 def deal_folds(
@@ -29,4 +29,4 @@ def deal_folds(
 
 def most_folds(units: Indices, classes: Vector) -> int:
     """The number of units that hold the rarer class."""
-    return max(2, min(len(np.unique(units[classes == value])) for value in np.unique(classes)))
+    return max(2, min(units_with(units, classes == value) for value in np.unique(classes)))

@@ -66,8 +66,7 @@ class Refits:
     def __init__(self, resampler: Resampler, scheme: Scheme) -> None:
         self.sample, self.options, self.scheme = resampler.sample, resampler.options, scheme
         self._values: dict[Metric, Values] = {}
-        link = resampler.apparent.predictions.link
-        self._align = None if link is None else Alignment(link[0], self.sample.design.strata)
+        self._final_link = resampler.apparent.predictions.link
         self.fits: list[Fit] = []
         seeds = stream(self.options.seed, "fits", zlib.crc32(scheme.name.encode())).integers(
             2**31, size=len(scheme)
@@ -139,6 +138,10 @@ class Refits:
         return Predictions.merge(
             [part for parts in self._over_blocks(predict) for part in parts], np.concatenate
         )
+
+    @cached
+    def _align(self) -> Alignment | None:
+        return None if self._final_link is None else Alignment(self._final_link[0], self.sample.design.strata)
 
     def _pools(self, metric: Metric) -> bool:
         return isinstance(self.scheme, Folds) and (metric.pooled or self.scheme.name != "cross-validation")

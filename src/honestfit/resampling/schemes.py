@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from honestfit import limits
-from honestfit.arrays import Indices, Matrix, cached, renumber
+from honestfit.arrays import Indices, Matrix, cached, renumber, units_with
 from honestfit.data.sample import Sample
 from honestfit.errors import InputError
 from honestfit.options import Options
@@ -91,7 +91,7 @@ class Folds(_TestsOnTheRest):
     def repeated(cls, sample: Sample, folds: int, repeats: int, seed: int) -> "Folds":
         classes, rng = sample.outcome.classes, stream(seed, "folds")
         if isinstance(sample.outcome, Survival):  # only the events need spreading
-            folds = min(folds, len(np.unique(sample.units[classes > 0])), sample.unit_count // 2)
+            folds = min(folds, units_with(sample.units, classes > 0), sample.unit_count // 2)
         else:
             folds = min(folds, most_folds(sample.units, classes))
         limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")
