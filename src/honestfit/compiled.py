@@ -18,6 +18,9 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 FLAGS: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
+# A callee left out of line is optimised twice. The run that compiles it uses one copy and runs that load
+# the cache use the other, and the two round differently.
+CALLEE_FLAGS: Any = FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
 @functools.cache
@@ -46,7 +49,7 @@ def kernel(function: F) -> F:
 
 def inner(function: F) -> F:
     """Compile a function that only kernels call, which is quicker to do."""
-    return numba.njit(function, no_cpython_wrapper=True, forceinline=True, **FLAGS)  # type: ignore[call-overload]
+    return numba.njit(function, **CALLEE_FLAGS)  # type: ignore[return-value]
 
 
 def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
@@ -60,7 +63,7 @@ def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
         def choose(outcome: Any, *_: Any) -> F | None:
             return function if outcome.instance_class is family else None
 
-        overload(generic, jit_options=FLAGS, strict=False)(choose)
+        overload(generic, jit_options=CALLEE_FLAGS, strict=False)(choose)
         return function
 
     return register
