@@ -119,3 +119,14 @@ def test_cox_and_linear_models_take_every_option(formula, options):
     plain = honestfit.validate(frame, formula, model=model, **shared)
     assert result.lead.estimate == approx(plain.lead.estimate, abs=0.03)
     assert "x1" in result.model.terms
+
+
+@pytest.mark.parametrize("wards", [2, 25])
+def test_only_cases_in_one_stratum_are_ranked(wards):
+    frame = lifetimes(ties=True).round({"x1": 0, "x2": 0, "x3": 0}).assign(ward=np.arange(200) % wards)
+    result = honestfit.validate(frame, FORMULA + " + strata(ward)", resamples=5, repeats=1)
+    score = result.predict(frame, scores=True)
+    time, status, ward = frame[["time", "status", "ward"]].to_numpy().T
+    outlasted = (time[:, None] < time) | ((time[:, None] == time) & (status == 0))
+    pairs = (status[:, None] == 1) & outlasted & (ward[:, None] == ward)
+    assert result.c_index.apparent == approx(np.mean(np.sign(score[:, None] - score)[pairs] / 2 + 0.5))

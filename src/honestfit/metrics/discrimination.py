@@ -53,18 +53,21 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
     Returns the share of pairs ranked rightly, and that share with each event given its emphasis.
     """
     results, ranks = np.zeros((2, len(weights))), np.zeros(len(emphasis), np.intp)
-    tree, at_rank = np.zeros(len(emphasis) + 1), np.zeros(len(emphasis) + 1)
+    strata = outcome.strata[outcome.order[-1]] + 1 if len(ranks) else 0
+    tree = at_rank = np.zeros(0)
     for b in range(len(weights)):
         score, weight = scores[b % len(scores)], weights[b]
-        rank, last = 0, np.nan
+        highest, last = np.zeros(strata, np.intp), np.zeros(strata)  # ranks run within each stratum
         for i in orders[b % len(orders)]:
-            rank += score[i] != last
-            ranks[i], last = rank, score[i]
+            stratum = outcome.strata[i]
+            highest[stratum] += (score[i] != last[stratum]) | (highest[stratum] == 0)
+            ranks[i], last[stratum] = highest[stratum], score[i]
         wins = pairs = stressed_wins = stressed_pairs = at_risk = 0.0
         for tie in range(len(outcome.opens)):
-            if outcome.opens[tie]:
-                tree, at_rank, at_risk = np.zeros(len(tree)), np.zeros(len(tree)), 0.0
             start, stop = outcome.bounds[tie], outcome.bounds[tie + 1]
+            if outcome.opens[tie]:
+                size = highest[outcome.strata[outcome.order[start]]] + 1
+                tree, at_rank, at_risk = np.zeros(size), np.zeros(size), 0.0
             for status in range(2):  # the censored outlast the events at their own time
                 for k in range(start, stop if status else start):
                     i = outcome.order[k]
