@@ -107,3 +107,11 @@ def test_a_linear_models_metrics():
     assert list(result.metrics) == list(oracles)
     for name, oracle in oracles.items():
         assert result.metrics[name].estimate == approx(plain_harrell(refit, frame.y, draws(100), oracle)[1])
+
+
+def test_a_linear_model_that_predicts_one_value_has_no_slope():
+    frame = simulated(100).drop(columns="y") + 0.1
+    result = honestfit.validate(frame, "x1", model="linear", penalty="lasso", lambda_=100.0, resamples=10)
+    slope = result.calibration_slope
+    assert np.isnan([slope.apparent, *slope.by_method.values()]).all()
+    assert result.mse.apparent == approx(frame.x1.var(ddof=0))

@@ -27,6 +27,16 @@ class cached(Generic[T]):
         return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
 
 
+class Remembers:
+    """Does work that several of its readers need only once."""
+
+    def once(self, compute: Callable[..., T], *arguments: Any) -> T:
+        done, key = vars(self).setdefault("_done", {}), (compute, *arguments)
+        if key not in done:
+            done[key] = compute(self, *arguments)
+        return done[key]
+
+
 def ratio(top: Any, bottom: Any) -> Vector:
     """top / bottom, undefined (NaN) where the bottom is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)

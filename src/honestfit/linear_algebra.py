@@ -54,22 +54,35 @@ def combine(coefficients: Matrix, columns: Matrix) -> Matrix:
 @inner
 def add_gram(gram: Matrix, columns: Matrix, weights: Vector) -> None:
     """Add columns @ diag(weights) @ columns.T, of which only the lower triangle is to be read."""
-    last = len(columns) - 1
-    buffer = np.zeros(TILE)
+    weighted, in_threes = np.zeros((3, min(TILE, len(weights)))), len(columns) // 3 * 3
     for start in range(0, len(weights), TILE):
-        stop = min(start + TILE, len(weights))
-        weighted = buffer[: stop - start]
+        tile = slice(start, min(start + TILE, len(weights)))
+        size = tile.stop - start
         for j in range(len(columns)):
-            multiply(weighted, columns[j, start:stop], weights[start:stop])
-            for k in range(0, j + 1, 2):
-                first, second = columns[k, start:stop], columns[min(k + 1, last), start:stop]
-                with_first = with_second = 0.0
-                for i in range(len(weighted)):
-                    with_first += weighted[i] * first[i]
-                    with_second += weighted[i] * second[i]
-                gram[j, k] += with_first
-                if k < j:
-                    gram[j, k + 1] += with_second
+            multiply(weighted[j % 3, :size], columns[j, tile], weights[tile])
+            if j >= in_threes:
+                for k in range(j + 1):
+                    gram[j, k] += dot(weighted[j % 3, :size], columns[k, tile])
+            elif j % 3 == 2:
+                for k in range(0, j, 3):
+                    x, y, z = columns[k, tile], columns[k + 1, tile], columns[k + 2, tile]
+                    _add_nine_dots(gram, j - 2, k, weighted, x, y, z)
+
+
+@inner
+def _add_nine_dots(
+    gram: Matrix, row: int, column: int, left: Matrix, x: Vector, y: Vector, z: Vector
+) -> None:
+    """Loading a number costs more than multiplying it, so each serves three products."""
+    a, b, c = left[0], left[1], left[2]
+    ax = ay = az = bx = by = bz = cx = cy = cz = 0.0
+    for i in range(len(x)):
+        ax, ay, az = ax + a[i] * x[i], ay + a[i] * y[i], az + a[i] * z[i]
+        bx, by, bz = bx + b[i] * x[i], by + b[i] * y[i], bz + b[i] * z[i]
+        cx, cy, cz = cx + c[i] * x[i], cy + c[i] * y[i], cz + c[i] * z[i]
+    totals = (ax, ay, az, bx, by, bz, cx, cy, cz)
+    for n in range(9):
+        gram[row + n // 3, column + n % 3] += totals[n]
 
 
 @inner

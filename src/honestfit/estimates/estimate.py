@@ -10,7 +10,7 @@ import numpy as np
 from honestfit.arrays import Indices, Vector, cached
 from honestfit.data.sample import Sample
 from honestfit.estimates.auto import doubts_about_harrell, judges
-from honestfit.estimates.intervals import extra, interval, replicates, widening
+from honestfit.estimates.intervals import interval, replicates, widening
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import choose_metrics
@@ -135,7 +135,9 @@ class Assessment:
         outcome = self.sample.outcome if rows is None else self.sample.outcome.take(rows)
         units = self.sample.unit_count if rows is None else len(np.unique(self.sample.units[rows]))
         return {
-            metric: interval(metric, estimates[metric], values, outcome, units, self.widening * extra(metric))
+            metric: interval(
+                metric, estimates[metric], values, outcome, units, self.widening * metric.widening
+            )
             for metric, values in (replicates(self.resampler, self.method, wanted) if wanted else {}).items()
         }
 

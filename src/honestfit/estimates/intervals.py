@@ -69,11 +69,6 @@ def widening(resampler: Resampler, overfit: float) -> float:
     return 1 + 2 * overfit
 
 
-def extra(metric: Metric) -> float:
-    """A slope's errors have longer tails than its resamples show."""
-    return 1.21 if metric.needs_variation else 1
-
-
 def multiplier(units: int, widened: float) -> float:
     """Standard errors to a half-width, by Student's t."""
     degrees = max(units - 1, 2)

@@ -6,25 +6,20 @@ import numpy as np
 
 from honestfit.arrays import Vector, ratio
 from honestfit.metrics.base import Metric, Scored, by_chance
+from honestfit.metrics.moments import moments
 
 
 def squared_error(scored: Scored) -> Vector:
-    return scored.once(_squared_error)
-
-
-def _squared_error(scored: Scored) -> Vector:
-    errors = scored.plain.outcome.y - scored.expected
-    return scored.plain.mean(errors * errors)
+    return moments(scored).squared_error
 
 
 def absolute_error(scored: Scored) -> Vector:
-    return scored.mean(np.abs(scored.outcome.y - scored.expected))
+    return moments(scored).absolute_error
 
 
 def variance(scored: Scored) -> Vector:
     """The squared error of predicting these cases' own mean for all."""
-    y = scored.plain.outcome.y
-    return scored.plain.mean((y - scored.plain.mean(y)[:, None]) ** 2)
+    return moments(scored).y_variance
 
 
 def explained(scored: Scored) -> Vector:
@@ -47,7 +42,8 @@ def nagelkerke(scored: Scored) -> Vector:
 
 
 def _squared_error_by_chance(scored: Scored) -> Vector:
-    return variance(scored) + scored.mean((scored.expected - scored.mean(scored.outcome.y)) ** 2)
+    found = moments(scored)
+    return found.y_variance + found.predicted_variance + (found.y_mean - found.predicted_mean) ** 2
 
 
 def _absolute_error_by_chance(scored: Scored) -> Vector:

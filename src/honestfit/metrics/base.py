@@ -2,27 +2,24 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Vector, cached, logit, ratio
+from honestfit.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
 from honestfit.models.base import Predictions
 from honestfit.outcomes import Binary, Outcome, Survival
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class Scored(Remembers):
     """One row of weights to a row of predictions; a single row of predictions serves all the weights."""
 
     outcome: Outcome
     predictions: Predictions
     weights: Matrix
     cases: Vector | None = None  # how many cases the weights stand for, where that is not their sum
-    _shared: dict[Any, Any] = field(default_factory=dict, init=False)
 
     @property
     def link(self) -> Matrix:
@@ -43,12 +40,6 @@ class Scored:
 
     def mean(self, values: Any) -> Vector:
         return ratio(self.total(values), self.size)
-
-    def once(self, compute: Callable[["Scored"], T]) -> T:
-        """Work that several metrics share."""
-        if compute not in self._shared:
-            self._shared[compute] = compute(self)
-        return self._shared[compute]
 
     def take(self, rows: Indices) -> "Scored":
         predictions = self.predictions.map(lambda values: values.take(rows, axis=1))
@@ -83,6 +74,7 @@ class Metric:
     pooled: bool = True  # whether cross-validation pools a repeat's predictions, or averages over the folds
     has_interval: bool = False
     needs_variation: bool = False  # undefined for a model that predicts the same for all
+    widening: float = 1  # on a corrected estimate's variance, if its errors have unusually long tails
 
     @property
     def in_sentence(self) -> str:

@@ -6,10 +6,13 @@ import numpy as np
 
 from honestfit.arrays import Matrix, Vector, ratio
 from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.moments import Moments, moments
+from honestfit.models.base import Predictions
 from honestfit.models.newton import CONVERGED, newton
-from honestfit.outcomes import Binary, Continuous, Survival
+from honestfit.outcomes import Binary, Continuous
 
 PERFECT = 1e-6  # a loss that no recalibration can better
+FLAT = 1e-10  # links that differ by less than this share of their size differ only by rounding
 
 
 class Recalibration(NamedTuple):
@@ -20,21 +23,17 @@ class Recalibration(NamedTuple):
 
 def recalibrate(scored: Scored) -> Recalibration:
     """The outcome's fit on the link."""
-    link, outcome, weights = _comparable_link(scored), scored.outcome, scored.weights
-    low, high = link.min(axis=1, keepdims=True), link.max(axis=1, keepdims=True)
-    middle, varies = (low + high) / 2, high - low > 1e-10 * np.abs(high)
-    span = np.where(varies, high - low, np.nan)
-    first = int(isinstance(outcome, Survival))
-    columns = np.ones((len(link), 2 - first, link.shape[1]))
-    np.multiply(link - middle, np.nan_to_num(1 / span), out=columns[:, -1])
-
+    if isinstance(scored.outcome, Continuous):
+        return _least_squares_line(scored)
+    link, outcome, weights = _comparable_link(scored.predictions), scored.outcome, scored.weights
+    columns, middle, span = scored.predictions.once(_link_as_columns, isinstance(outcome, Binary))
     moves, losses, statuses = newton(columns, outcome, weights, link, True)
     slopes = np.ones(len(weights))  # where each fit started
     for b in np.flatnonzero(statuses != CONVERGED):  # a wild fit is a bad place to start from
         fit = b % len(link)
         seen = link[fit, weights[b] > 0]
         is_flat = not len(seen) or not np.ptp(seen) > 1e-9 * span[fit, 0]
-        if not is_flat and losses[b] < PERFECT and not isinstance(outcome, Continuous):
+        if not is_flat and losses[b] < PERFECT:
             moves[b] = 0
             continue
         again = newton(columns[fit, None], outcome, weights[b, None], np.zeros((1, link.shape[1])), False)
@@ -44,8 +43,29 @@ def recalibrate(scored: Scored) -> Recalibration:
     return Recalibration(moves[:, 0] - extra * middle[:, 0], slopes + extra, losses)
 
 
+def _link_as_columns(predictions: Predictions, with_intercept: bool) -> tuple[Matrix, Matrix, Matrix]:
+    """Each fit's link, less its middle and over its span. A flat link has no span."""
+    link = _comparable_link(predictions)
+    low, high = link.min(axis=1, keepdims=True), link.max(axis=1, keepdims=True)
+    middle, span = (low + high) / 2, np.where(high - low > FLAT * np.abs(high), high - low, np.nan)
+    columns = np.ones((len(link), 1 + with_intercept, link.shape[1]))
+    np.multiply(link - middle, np.nan_to_num(1 / span), out=columns[:, -1])
+    return columns, middle, span
+
+
+def _least_squares_line(scored: Scored) -> Recalibration:
+    aligned = scored.predictions.aligned
+    found = moments(scored) if aligned is None else Moments.of(scored, aligned)
+    varies = found.predicted_variance > (FLAT * found.predicted_mean) ** 2
+    slope = ratio(found.covariance, varies * found.predicted_variance)
+    loss = scored.size * (found.y_variance - slope * found.covariance) / 2
+    return Recalibration(found.y_mean - slope * found.predicted_mean, slope, loss)
+
+
 def calibration_intercept(scored: Scored) -> Vector:
     """The shift that the link needs when its slope is held at 1."""
+    if isinstance(scored.outcome, Continuous):
+        return moments(scored).y_mean - moments(scored).predicted_mean
     ones = np.ones((1, 1, scored.link.shape[1]))
     moves, losses, statuses = newton(ones, scored.outcome, scored.weights, scored.link, False)
     if not isinstance(scored.outcome, Binary):
@@ -57,11 +77,12 @@ def calibration_intercept(scored: Scored) -> Vector:
 
 def recalibrated_link(scored: Scored) -> Matrix:
     fit = scored.once(recalibrate)
-    return fit.intercept[:, None] + fit.slope[:, None] * _comparable_link(scored)
+    return fit.intercept[:, None] + fit.slope[:, None] * _comparable_link(scored.predictions)
 
 
-def _comparable_link(scored: Scored) -> Matrix:
-    return scored.link if scored.predictions.aligned is None else scored.predictions.aligned
+def _comparable_link(predictions: Predictions) -> Matrix:
+    assert predictions.link is not None
+    return predictions.link if predictions.aligned is None else predictions.aligned
 
 
 def observed_to_expected(scored: Scored) -> Vector:
@@ -79,6 +100,7 @@ SLOPE = Metric(
     1.0,
     has_interval=True,
     needs_variation=True,
+    widening=1.21,
 )
 RECALIBRATION_INTERCEPT = Metric(
     "recalibration_intercept",

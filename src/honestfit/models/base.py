@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, cached
+from honestfit.arrays import Indices, Matrix, Remembers, cached
 from honestfit.data.design import Design
 
 
 @dataclass(frozen=True, eq=False)
-class Predictions:
+class Predictions(Remembers):
     """One fit to a row, one case to a column."""
 
     score: Matrix  # ranks the cases: higher means the event

@@ -6,7 +6,7 @@ import numpy as np
 
 from honestfit.arrays import Indices, Matrix, Vector
 from honestfit.compiled import kernel
-from honestfit.linear_algebra import add_combination, add_gram, cholesky, dot, solve
+from honestfit.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
 from honestfit.outcomes.family import add_coupling, likelihood
 
 CONVERGED, SEPARATED, ABANDONED = range(3)
@@ -16,6 +16,7 @@ REUSE = 1e-3  # the information matrix is kept while each step cuts the gain tha
 RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
 CREEPING = 0.25  # on the way to infinity, each step leaves 1/e of the gain
 SINGULAR = 1e-7
+MOST_CUTS = 50  # of a step that loses, each to a quarter
 
 
 @kernel
@@ -30,8 +31,7 @@ def newton(
     problems, rows = weights.shape
     width = columns.shape[1]
     moves, losses, statuses = np.zeros((problems, width)), np.zeros(problems), np.zeros(problems, np.intp)
-    link, trial, shift = np.zeros(rows), np.zeros(rows), np.zeros(rows)
-    residual, curvature = np.zeros(rows), np.zeros(rows)
+    link, trial, residual, curvature = np.empty(rows), np.empty(rows), np.empty(rows), np.empty(rows)
     gradient, step, factor = np.zeros(width), np.zeros(width), np.zeros((width, width))
     for b in range(problems):
         x, w, start = columns[b % len(columns)], weights[b], starts[b % len(starts)]
@@ -55,32 +55,26 @@ def newton(
                     break
             if cautious and (pivot < SINGULAR or (iteration > 2 and gain > CREEPING * gain_before)):
                 break
-            gain_before = gain
-            for i in range(rows):
-                shift[i] = 0.0
-            add_combination(shift, step, x)
-
-            size, finished = 1.0, gain < TOLERANCE * (loss + 0.1)
+            gain_before, loss_before, finished = gain, loss, gain < TOLERANCE * (loss + 0.1)
+            for _ in range(MOST_CUTS):
+                for i in range(rows):
+                    trial[i] = link[i]
+                add_combination(trial, step, x)
+                loss = loss - gain if finished else likelihood(outcome, w, trial, residual, curvature)
+                if finished or loss <= loss_before:
+                    break
+                for j in range(width):
+                    step[j] /= 4
+            else:
+                break
+            add_scaled(moves[b], 1.0, step)
             if finished:
-                loss -= gain
                 running = 0
                 for i in range(rows):
-                    running += (w[i] > 0) & (abs(shift[i]) > RUNAWAY)
+                    running += (w[i] > 0) & (abs(trial[i] - link[i]) > RUNAWAY)
                 status = SEPARATED if running else CONVERGED
-            else:
-                loss_before = loss
-                while size > 1e-30:
-                    for i in range(rows):
-                        trial[i] = link[i] + size * shift[i]
-                    loss = likelihood(outcome, w, trial, residual, curvature)
-                    if loss <= loss_before:
-                        break
-                    size /= 4
-                link, trial = trial, link
-            for j in range(width):
-                moves[b, j] += size * step[j]
-            if finished or size <= 1e-30:
                 break
+            link, trial = trial, link
         losses[b], statuses[b] = loss, status
     return moves, losses, statuses
 

@@ -31,8 +31,17 @@ class Binary(NamedTuple):
 
 
 # The C library's exp and log take one number at a time. These series are as exact, and vectorise.
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
-ATANH_SERIES = tuple(1 / k for k in range(29, 0, -2))
+EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+ATANH_SERIES = tuple(1 / k for k in range(31, 0, -2))
+
+
+@inner
+def _series(terms: tuple[float, ...], x: float) -> float:
+    """Highest power first. Odd and even powers are summed apart, so that neither waits for the other."""
+    odd, even = terms[0], terms[1]
+    for k in range(2, len(terms), 2):
+        odd, even = odd * (x * x) + terms[k], even * (x * x) + terms[k + 1]
+    return odd * x + even
 
 
 @intrinsic
@@ -49,31 +58,25 @@ def _decay(distance: float) -> float:
     distance = min(distance, 200.0)
     halvings = np.int32(distance * (1 / math.log(2)) + 0.5)
     rest = halvings * math.log(2) - distance
-    total = 0.0
-    for term in EXP_SERIES:
-        total = total * rest + term
-    return total * _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
+    return _series(EXP_SERIES, rest) * _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
 
 
 @inner
 def _log_one_plus(small: float) -> float:
     """log(1 + small), for 0 to 1."""
     tangent = small / (2 + small)
-    square = tangent * tangent
-    total = 0.0
-    for term in ATANH_SERIES:
-        total = total * square + term
-    return 2 * tangent * total
+    return 2 * tangent * _series(ATANH_SERIES, tangent * tangent)
 
 
 @implements(family.likelihood, Binary)
 def _likelihood(outcome: Binary, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
     y = outcome.y
+    for i in range(len(link)):  # on its own, since the processor overlaps short rounds better
+        curvature[i] = _decay(abs(link[i]))
     loss = 0.0
     for i in range(len(link)):
-        sign = 2 * y[i] - 1
+        sign, odds = 2 * y[i] - 1, curvature[i]
         margin = sign * link[i]
-        odds = _decay(abs(margin))
         likelier = 1 / (1 + odds)
         loss += weights[i] * (_log_one_plus(odds) + max(-margin, 0.0))
         residual[i] = weights[i] * sign * likelier * (odds if margin > 0 else 1.0)

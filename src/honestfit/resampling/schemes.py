@@ -8,6 +8,7 @@ import numpy as np
 
 from honestfit import limits
 from honestfit.arrays import Indices, Matrix, cached, renumber, units_with
+from honestfit.compiled import kernel
 from honestfit.data.sample import Sample
 from honestfit.errors import InputError
 from honestfit.options import Options
@@ -185,10 +186,10 @@ def enough_repeats(sample: Sample) -> int:
     return min(10, math.ceil((one_repeat_varies_by / 0.00025) ** 2))
 
 
+@kernel
 def _tally(draws: Indices, size: int) -> Matrix:
-    offsets = size * np.arange(len(draws))[:, None]
-    return (
-        np.bincount((draws + offsets).ravel(), minlength=size * len(draws))
-        .reshape(-1, size)
-        .astype(np.float64)
-    )
+    counts = np.zeros((len(draws), size))
+    for b in range(len(draws)):
+        for drawn in draws[b]:
+            counts[b, drawn] += 1
+    return counts

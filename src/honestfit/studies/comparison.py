@@ -135,7 +135,8 @@ def _differences(result: Result, first: Result) -> dict[str, Difference]:
                 replicates(side.assessment.resampler, side.method, [found.metric])[found.metric]
                 for side, found in ((result, new), (first, old))
             ]
-            half = multiplier(first.sample.unit_count, widened) * float(spread(varied[0] - varied[1]))
+            reach = multiplier(first.sample.unit_count, widened * new.metric.widening)
+            half = reach * float(spread(varied[0] - varied[1]))
         gain = new.estimate - old.estimate
         differences[name] = Difference(new.apparent - old.apparent, gain, gain - half, gain + half)
     return differences
