@@ -161,3 +161,13 @@ def test_the_cross_validated_slope_survives_wild_fits():
             result.calibration_slope.estimate - LogisticRegression().fit(link, everyone.y).coef_.item()
         )
     assert np.median(errors) == approx(0, abs=0.1)
+
+
+def test_rounding_does_not_decide_the_interval_of_a_model_with_no_gain():
+    frame, options = simulated(60).drop(columns="y"), {"model": "linear", "penalty": "lasso", "lambda_": 1e6}
+    results = [
+        honestfit.validate(frame.assign(x1=unit * frame.x1 + 0.1), "x1", resamples=20, **options)
+        for unit in np.linspace(0.3, 7, 20)
+    ]
+    assert [result.assessment.overfit for result in results] == [0] * 20
+    assert [result.r2.low for result in results] == approx([results[0].r2.low] * 20)

@@ -35,8 +35,10 @@ def left_out(metric: Metric, apparent: Scored, values: Values) -> Vector:
 
 
 def overfitting(seen: Vector, unseen: Vector, chance: Vector | float) -> Vector:
-    """The share of the apparent gain over chance that is lost on unseen cases."""
-    return np.clip(np.nan_to_num(ratio(seen - unseen, seen - chance)), 0, 1)
+    """The share of the apparent gain over chance that is lost on unseen cases, or 0 if there is no gain."""
+    lost, gain = seen - unseen, seen - chance
+    beyond_rounding = np.abs(gain) > 1e-9 * np.abs(lost)
+    return np.clip(np.nan_to_num(ratio(lost, gain * beyond_rounding)), 0, 1)
 
 
 def value_of(metric: Metric, scored: Scored) -> Vector:
