@@ -80,11 +80,16 @@ class Assessment:
     def lead_estimate(self) -> Vector:
         return corrected(self.resampler, self.method, [self.lead])[self.lead]
 
+    @property
+    def chance(self) -> float:
+        """The leading metric's value for a model that knows nothing."""
+        return 0.0 if isinstance(self.sample.outcome, Continuous) else 0.5
+
     @cached
     def overfit(self) -> float:
         """The share of the leading metric's apparent gain over chance that is optimism."""
-        chance = 0.0 if isinstance(self.sample.outcome, Continuous) else 0.5
-        return float(overfitting(value_of(self.lead, self.resampler.apparent), self.lead_estimate, chance))
+        apparent = value_of(self.lead, self.resampler.apparent)
+        return float(overfitting(apparent, self.lead_estimate, self.chance))
 
     @property
     def widening(self) -> float:

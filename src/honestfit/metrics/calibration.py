@@ -68,8 +68,6 @@ def calibration_intercept(scored: Scored) -> Vector:
         return moments(scored).y_mean - moments(scored).predicted_mean
     ones = np.ones((1, 1, scored.link.shape[1]))
     moves, losses, statuses = newton(ones, scored.outcome, scored.weights, scored.link, False)
-    if not isinstance(scored.outcome, Binary):
-        return moves[:, 0]
     shifts = np.where(statuses == CONVERGED, moves[:, 0], np.where(losses < PERFECT, 0, np.nan))
     events = scored.total(scored.outcome.y)
     return np.where((events > 0) & (events < scored.size), shifts, np.nan)

@@ -18,7 +18,7 @@ WIDE = 10  # rows to a predictor, below which a table's columns are likely to ha
 def verdict(result: Result) -> list[str]:
     lead, sample = result.lead, result.sample
     name, interval = lead.metric.in_sentence, span(lead.low, lead.high)
-    chance = 0.0 if isinstance(sample.outcome, Continuous) else 0.5
+    chance = result.assessment.chance
     sentences = [
         f"On new cases, expect {'a' if name[0] == 'H' else 'an'} {name} of {figure(lead.estimate)}"
         + (f" (95% interval {interval})." if interval else "."),
