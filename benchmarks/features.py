@@ -21,7 +21,7 @@ import honestfit
 from benchmarks import show
 from benchmarks.timing import command, in_r, seconds
 from benchmarks.worlds import World
-from honestfit.options import flag
+from honestfit.core.options import flag
 
 TALL, MIDDLING, WIDE = [(300, 8), (30_000, 24)], [(300, 8), (3000, 24)], [(80, 400), (150, 2000)]
 FOREST = RandomForestClassifier(20, min_samples_leaf=5)

@@ -17,12 +17,12 @@ import honestfit
 from benchmarks import DATA, GUSTO_FORMULA, noise_table, show
 from benchmarks.timing import command, seconds
 from benchmarks.worlds import World
-from honestfit.data.files import load
+from honestfit.core.options import Options
+from honestfit.families import Survival
 from honestfit.metrics.base import Scored
 from honestfit.metrics.discrimination import harrell_c
 from honestfit.models.base import Predictions
-from honestfit.options import Options
-from honestfit.outcomes import Survival
+from honestfit.tables.files import load
 
 UCLA = ["validate", DATA / "ucla_admissions.csv", "admit ~ gre + gpa + factor(rank)"]
 RNG = np.random.default_rng(0)

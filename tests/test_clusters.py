@@ -65,7 +65,7 @@ def test_the_interval_reflects_the_number_of_clusters():
 
 def test_a_shuffle_moves_the_outcomes_of_whole_clusters():
     frame = copied(simulated(30))
-    sample = honestfit.validate(frame, cluster="patient", resamples=2).sample
+    sample = honestfit.validate(frame, cluster="patient", resamples=2).cases
     moved = pd.Series(shuffled(sample, np.random.default_rng(0)).y)
     assert (moved.groupby(frame.patient).nunique() == 1).all()
     assert moved.sum() == frame.y.sum()

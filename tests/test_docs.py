@@ -7,7 +7,7 @@ import shlex
 import pytest
 
 from honestfit.cli import main
-from honestfit.options import Options
+from honestfit.core.options import Options
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

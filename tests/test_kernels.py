@@ -11,9 +11,9 @@ from pytest import approx
 from scipy.special import expit
 
 import honestfit
+from honestfit.families import Binary
+from honestfit.families.family import loss_and_residual
 from honestfit.models.newton import information
-from honestfit.outcomes import Binary
-from honestfit.outcomes.family import loss_and_residual
 from tests.support import ROOT, lifetimes, simulated
 
 OUTCOMES = [

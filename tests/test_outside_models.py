@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 import honestfit
-from honestfit import parallel
+from honestfit.core import parallel
 from tests.support import assert_same, noise, simulated
 
 FRAME = simulated(100)

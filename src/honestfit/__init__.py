@@ -2,7 +2,7 @@
 
 __version__ = "0.1.0"
 
-from honestfit.errors import InputError
+from honestfit.core.errors import InputError
 from honestfit.metrics.custom import metric
 from honestfit.result import Result
 from honestfit.studies.comparison import compare

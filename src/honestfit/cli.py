@@ -9,9 +9,9 @@ from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
 import honestfit
-from honestfit.errors import InputError, unknown
+from honestfit.core.errors import InputError, unknown
+from honestfit.core.options import LISTS, Options, flag
 from honestfit.findings import Findings
-from honestfit.options import LISTS, Options, flag
 from honestfit.report.saving import FORMATS, check_targets, save
 from honestfit.studies import comparison, noise
 

@@ -6,22 +6,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit.arrays import Mask, Vector, cached
-from honestfit.data.design import Design
-from honestfit.data.new_rows import new_design, open_new
-from honestfit.data.sample import NEGLIGIBLE, complete_rows
-from honestfit.data.terms import label
-from honestfit.errors import InputError
+from honestfit.cases.cases import NEGLIGIBLE, complete_rows
+from honestfit.cases.new_rows import new_design, open_new
+from honestfit.core.arrays import Mask, Vector, cached
+from honestfit.core.errors import InputError
+from honestfit.core.linear_algebra import orthonormalise
+from honestfit.core.options import SHRINKING_PENALTIES
 from honestfit.estimates.estimate import Assessment
+from honestfit.families import Binary, Continuous, Survival
 from honestfit.findings import Findings
-from honestfit.linear_algebra import orthonormalise
+from honestfit.formula.design import Design
+from honestfit.formula.terms import label
 from honestfit.models.base import Fit
 from honestfit.models.imputation import ImputedFit
 from honestfit.models.newton import information
 from honestfit.models.problem import Shrunk
 from honestfit.models.regression import Regression, RegressionFit
-from honestfit.options import SHRINKING_PENALTIES
-from honestfit.outcomes import Binary, Continuous, Survival
 from honestfit.studies.external import Evaluation, evaluate_on
 
 RATIOS = {Binary: "odds_ratio", Survival: "hazard_ratio"}
@@ -39,8 +39,8 @@ class FinalModel(Findings):
         `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
         incomplete row gets NaN, unless the validation imputed.
         """
-        sample, options = self.assessment.sample, self.assessment.options
-        design, required = new_design(open_new(new_rows, sample, options), sample, options)
+        cases, options = self.assessment.cases, self.assessment.options
+        design, required = new_design(open_new(new_rows, cases, options), cases, options)
         complete, values = complete_rows(required, len(design))[0], np.full(len(design), np.nan)
         if complete.any():
             found = self.fit.predict(design.take(complete))
@@ -61,22 +61,22 @@ class FinalModel(Findings):
             raise InputError(
                 f"Cannot shrink: the corrected calibration slope is {found}. Run without shrink."
             )
-        sample = replace(self.assessment.sample, design=self._filled)
-        fit: Fit = Regression(sample, Shrunk(self.fit.regression, min(slope, 1))).fit(np.ones(len(sample)), 0)
+        cases = replace(self.assessment.cases, design=self._filled)
+        fit: Fit = Regression(cases, Shrunk(self.fit.regression, min(slope, 1))).fit(np.ones(len(cases)), 0)
         fit = replace(self.fit, fit=fit) if isinstance(self.fit, ImputedFit) else fit
         return FinalModel(self.assessment, fit, min(slope, 1))
 
     @property
     def inputs(self) -> list[str]:
-        return list(filter(None, [self.assessment.sample.path]))
+        return list(filter(None, [self.assessment.cases.path]))
 
     @property
     def coefficients(self) -> pd.Series | None:
         if self.fit.regression is None:
             return None
         design, values = self._coded
-        first = int(isinstance(self.assessment.sample.outcome, Survival))
-        return pd.Series(values, design.recipe.names, name="coefficient").iloc[first:]
+        first = int(isinstance(self.assessment.cases.outcome, Survival))
+        return pd.Series(values, design.spec.names, name="coefficient").iloc[first:]
 
     @property
     def baselines(self) -> dict[str, float]:
@@ -84,7 +84,7 @@ class FinalModel(Findings):
         fit = self.fit.fit if isinstance(self.fit, ImputedFit) else self.fit
         if not isinstance(fit, RegressionFit) or fit.baselines is None or not self.assessment.options.horizon:
             return {}
-        strata, hazards = self._filled.recipe.strata, np.exp(fit.baselines + self._coded[1][0])
+        strata, hazards = self._filled.spec.strata, np.exp(fit.baselines + self._coded[1][0])
         if strata is None:
             return {"all": hazards[0]}
         return {strata.known.levels[i]: hazards[i] for i in sorted(strata.order)}
@@ -92,31 +92,31 @@ class FinalModel(Findings):
     @property
     def terms(self) -> list[str]:
         """Those that the model uses."""
-        used = zip(self._filled.recipe.terms, self._terms_in(self.fit), strict=True)
+        used = zip(self._filled.spec.terms, self._terms_in(self.fit), strict=True)
         return [label(term) for term, is_used in used if is_used]
 
     @cached
     def kept(self) -> pd.Series | None:
         """For a model that selects: the share of the refits that kept each term, the commonest first."""
-        options, recipe = self.assessment.options, self._filled.recipe
+        options, spec = self.assessment.options, self._filled.spec
         if not options.select and options.penalty not in ("lasso", "elastic-net"):
             return None
         times = np.mean([self._terms_in(fit) for fit in self.assessment.refits.fits], axis=0)
-        return pd.Series(times, list(map(label, recipe.terms)), name="kept").sort_values(
+        return pd.Series(times, list(map(label, spec.terms)), name="kept").sort_values(
             ascending=False, kind="stable"
         )
 
     @property
     def why_no_intervals(self) -> str | None:
-        sample, options, solution = self.assessment.sample, self.assessment.options, self.fit.regression
+        cases, options, solution = self.assessment.cases, self.assessment.options, self.fit.regression
         reasons = {
             "the coefficients were shrunk": self.shrinkage is not None,
             "the model is penalised": options.penalty not in (None, "none"),
             "the predictors were selected on these rows": options.select,
             "the outcome is separated, so some coefficients have no finite value": solution.separated,
-            "the model has as many columns as rows": solution.rank >= len(sample),
-            "missing values were imputed once": sample.imputed,
-            "the rows are not independent": sample.unit_count < (1 - NEGLIGIBLE) * len(sample),
+            "the model has as many columns as rows": solution.rank >= len(cases),
+            "missing values were imputed once": cases.imputed,
+            "the rows are not independent": cases.unit_count < (1 - NEGLIGIBLE) * len(cases),
         }
         return next((reason for reason, applies in reasons.items() if applies), None)
 
@@ -125,7 +125,7 @@ class FinalModel(Findings):
         if (coefficients := self.coefficients) is None:
             raise InputError("Only a built-in model has a table of coefficients.")
         table = coefficients.rename_axis("term").to_frame()
-        ratio = RATIOS.get(type(self.assessment.sample.outcome))
+        ratio = RATIOS.get(type(self.assessment.cases.outcome))
         if not self.why_no_intervals:
             errors, reach = self._standard_errors()
             table["standard_error"] = errors[-len(table) :]
@@ -133,9 +133,9 @@ class FinalModel(Findings):
                 coefficients + sign * reach * table.standard_error for sign in (-1, 1)
             )
             if ratio:  # of one unit of a column, which means nothing for the intercept or a piece of a curve
-                recipe = self._coded[0].recipe
-                plain = np.array([not set(term) & recipe.curved for term in recipe.terms] + [False])
-                logs = table[["coefficient", "low", "high"]][plain[recipe.owners][-len(table) :]]
+                spec = self._coded[0].spec
+                plain = np.array([not set(term) & spec.curved for term in spec.terms] + [False])
+                logs = table[["coefficient", "low", "high"]][plain[spec.owners][-len(table) :]]
                 table[[ratio, f"{ratio}_low", f"{ratio}_high"]] = np.exp(logs.clip(upper=700))
         return table
 
@@ -148,7 +148,7 @@ class FinalModel(Findings):
     def facts(self) -> dict[str, Any]:
         if self.fit.regression is None:
             return {"coefficients": None}
-        curves = self._filled.recipe.curves
+        curves = self._filled.spec.curves
         optional = {
             "coefficient_table": None if self.why_no_intervals else self.table().to_dict("index"),
             "knots": {name: curve.knots for name, curve in curves.items() if hasattr(curve, "knots")} or None,
@@ -162,29 +162,29 @@ class FinalModel(Findings):
 
     @cached
     def _filled(self) -> Design:
-        design = self.assessment.sample.design
+        design = self.assessment.cases.design
         return self.fit.imputer.fill(design) if isinstance(self.fit, ImputedFit) else design
 
     def _terms_in(self, fit: Fit) -> Mask:
-        recipe = self._filled.recipe
-        return np.bincount(recipe.owners + 1, fit.regression.coefficients != 0, len(recipe.terms) + 1)[1:] > 0
+        spec = self._filled.spec
+        return np.bincount(spec.owners + 1, fit.regression.coefficients != 0, len(spec.terms) + 1)[1:] > 0
 
     @cached
     def _coded(self) -> tuple[Design, Vector]:
         """The coefficients with each first level as the reference, where that is the same model."""
         design, values, options = self._filled, self.fit.regression.coefficients, self.assessment.options
-        used = np.append(self._terms_in(self.fit), True)[design.recipe.owners]
+        used = np.append(self._terms_in(self.fit), True)[design.spec.owners]
         by_column = options.penalty in SHRINKING_PENALTIES or options.select not in (None, "backward")
         if by_column or not values[used][1:].all():
             return design, values
-        usual, recoded = replace(design, recipe=design.recipe.conventional()), np.zeros(len(values))
+        usual, recoded = replace(design, spec=design.spec.conventional()), np.zeros(len(values))
         basis, recipe = orthonormalise(usual.matrix[used], np.ones(len(design)))
         recoded[used] = basis @ (values @ design.matrix) @ recipe
         return usual, recoded
 
     def _standard_errors(self) -> tuple[Vector, float]:
         """Wald's, and how many of them make half a 95% interval."""
-        (design, values), outcome = self._coded, self.assessment.sample.outcome
+        (design, values), outcome = self._coded, self.assessment.cases.outcome
         ones, used = np.ones(len(design)), np.append(True, values[1:] != 0)
         basis, recipe = (
             part[int(isinstance(outcome, Survival)) :] for part in orthonormalise(design.matrix[used], ones)

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit.arrays import Vector
-from honestfit.data.cells import text_of
-from honestfit.data.formula import Formula
-from honestfit.data.interpret import interpret
-from honestfit.data.sample import Sample, prepare
-from honestfit.data.syntax import Name
-from honestfit.data.table import Table
-from honestfit.errors import InputError
-from honestfit.options import MODEL_OPTIONS, Options
+from honestfit.cases.cases import Cases, prepare
+from honestfit.core.arrays import Vector
+from honestfit.core.errors import InputError
+from honestfit.core.options import MODEL_OPTIONS, Options
+from honestfit.formula.formula import Formula
+from honestfit.formula.syntax import Name
 from honestfit.resampling.loop import Resampler
+from honestfit.tables.cells import text_of
+from honestfit.tables.interpret import interpret
+from honestfit.tables.table import Table
 
 SAME_RISK = 1e-3  # statsmodels' other optimisers stop about this far from the best fit
 OTHER_DATA = "Pass the table that the fit was made from, with the outcome in its first column."
@@ -27,15 +27,15 @@ def is_statsmodels(fit: Any) -> bool:
     return type(fit).__module__.startswith("statsmodels.")
 
 
-def reproduce(fit: Any, table: Table, options: Options) -> tuple[Sample, Options]:
+def reproduce(fit: Any, table: Table, options: Options) -> tuple[Cases, Options]:
     """The first way to refit whose risks on all rows are those of the fit that was handed in."""
     _refuse_unsupported(fit, options)
     risks = np.asarray(fit.model.predict(fit.params))
-    for sample, way in _ways(fit, table, options):
+    for cases, way in _ways(fit, table, options):
         with contextlib.suppress(InputError):  # a way that cannot fit is not the way
-            own = Resampler(sample, way).apparent.predictions.expected
+            own = Resampler(cases, way).apparent.predictions.expected
             if own is not None and own.size == len(risks) and np.abs(own - risks).max() < SAME_RISK:
-                return sample, way
+                return cases, way
     raise InputError(
         "Refitting this statsmodels model does not give the fit that was handed in. It may be regularised, "
         "constrained or not converged. For a penalised model pass a formula with penalty='lasso' or 'ridge'."
@@ -78,7 +78,7 @@ def _refuse_unsupported(fit: Any, options: Options) -> None:
             raise InputError(f"The option {name} cannot change a fitted model. Pass its formula instead.")
 
 
-def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Sample, Options]]:
+def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Cases, Options]]:
     """From the most useful to the most faithful: its formula, its columns, then statsmodels itself."""
     model = fit.model
     rows = np.delete(np.arange(len(table.frame)), _skipped(model, len(table.frame)))
@@ -90,16 +90,16 @@ def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Sample, Op
         with contextlib.suppress(InputError):  # it may use any Python function
             yield prepare(table, [Formula.resolve(model.formula, table, None, options)], options)[0], options
 
-    kept = dict.fromkeys(filter(None, [outcome, *options.cluster, options.by, options.subgroups]))
+    kept = dict.fromkeys(filter(None, [outcome, *options.cluster_columns, options.by, options.subgroups]))
     table.require(list(kept))
     columns = pd.DataFrame(model.exog, columns=[name + "_" * (name in kept) for name in model.exog_names])
     frame = pd.concat([table.frame.iloc[rows][list(kept)].reset_index(drop=True), columns], axis=1)
 
-    def of_columns(names: Any, way: Options) -> tuple[Sample, Options]:
+    def of_columns(names: Any, way: Options) -> tuple[Cases, Options]:
         text, terms = f"{outcome} ~ {' + '.join(names)}", [(Name(name),) for name in names]
         formula = Formula(text, Name(outcome), list(terms), None, set(names), way.outside_model)
-        (sample,) = prepare(replace(table, frame=frame), [formula], way)
-        return replace(sample, rows_dropped=len(table.frame) - len(sample)), way
+        (cases,) = prepare(replace(table, frame=frame), [formula], way)
+        return replace(cases, rows_dropped=len(table.frame) - len(cases)), way
 
     varying = columns.columns[np.ptp(model.exog, axis=0) > 0]
     if is_narrow and len(varying):

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from honestfit.arrays import Vector, cached
+from honestfit.core.arrays import Vector, cached
+from honestfit.core.options import METHODS, one_of
 from honestfit.estimates.estimate import Assessment
 from honestfit.final_model import FinalModel
 from honestfit.findings import Scorecard
 from honestfit.metrics.calibration import SLOPE
-from honestfit.options import METHODS, one_of
 from honestfit.studies.centres import Centres
 from honestfit.studies.external import Evaluation
 from honestfit.studies.permutation import permutation_test
@@ -21,7 +21,7 @@ class Result(Scorecard):
     """Print it for the verdict. Each metric is an attribute, as in `result.auc.estimate`."""
 
     def __init__(self, assessment: Assessment) -> None:
-        self.assessment, self.sample, self.options = assessment, assessment.sample, assessment.options
+        self.assessment, self.cases, self.options = assessment, assessment.cases, assessment.options
         self.method, options = assessment.method, assessment.options
         self.metrics = {found.metric.name: found for found in assessment.estimates(assessment.metrics)}
         self.model = FinalModel(assessment, assessment.resampler.final)
@@ -51,7 +51,7 @@ class Result(Scorecard):
 
     @property
     def inputs(self) -> list[str]:
-        return [path for part in (self, self.external) if part and (path := part.sample.path)]
+        return [path for part in (self, self.external) if part and (path := part.cases.path)]
 
     def predict(self, new_rows: Any, scores: bool = False) -> Vector:
         """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
@@ -64,12 +64,12 @@ class Result(Scorecard):
     def with_method(self, method: str) -> "Result":
         """The same validation by another method, sharing the fits already made."""
         options = replace(self.options, method=one_of(*METHODS)("method", method))
-        return Result(Assessment(self.sample, options, self.assessment.resampler))
+        return Result(Assessment(self.cases, options, self.assessment.resampler))
 
     def facts(self) -> dict[str, Any]:
         from honestfit.report.verdict import verdict
 
-        sample, assessment = self.sample, self.assessment
+        cases, assessment = self.cases, self.assessment
         extras = {
             "shrunk": self.models.get("shrunk"),
             "external": self.external,
@@ -80,8 +80,8 @@ class Result(Scorecard):
         }
         return {
             "verdict": " ".join(verdict(self)),
-            "formula": sample.formula.text,
-            **sample.facts(),
+            "formula": cases.formula.text,
+            **cases.facts(),
             "seed": self.options.seed,
             "method": self.method,
             "resamples": assessment.refits.counts(),

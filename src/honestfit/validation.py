@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from honestfit.data.formula import Formula
-from honestfit.data.request import open_data
-from honestfit.data.sample import Sample, prepare
-from honestfit.errors import InputError
+from honestfit.cases.cases import Cases, prepare
+from honestfit.cases.request import open_data
+from honestfit.core.errors import InputError
+from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment
+from honestfit.formula.formula import Formula
 from honestfit.handed_in import is_statsmodels, reproduce
-from honestfit.options import Options
 from honestfit.result import Result
 
 
@@ -44,7 +44,7 @@ def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Resu
     return Result(Assessment(*_prepared(data, fit, options.pop("y", None), options), with_harrell=True))
 
 
-def _prepared(data: Any, formula: str | None, y: Any, given: dict[str, Any]) -> tuple[Sample, Options]:
+def _prepared(data: Any, formula: str | None, y: Any, given: dict[str, Any]) -> tuple[Cases, Options]:
     table, outcome, options = open_data(data, [formula], y, given)
-    (sample,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
-    return sample, options
+    (cases,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
+    return cases, options

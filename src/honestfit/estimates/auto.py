@@ -13,7 +13,7 @@ MOST_SEPARATED = 0.1
 
 def judges(resampler: Resampler) -> list[Metric]:
     """The metrics that decide: the leading one, and those others that the model gives."""
-    lead, *others = catalogue(resampler.sample.outcome, resampler.options)[0]
+    lead, *others = catalogue(resampler.cases.outcome, resampler.options)[0]
     return [
         lead,
         *(m for m in others if m.name in AGREEMENT and resampler.apparent.predictions.gives(m.needs)),

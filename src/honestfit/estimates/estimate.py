@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Indices, Vector, cached
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Indices, Vector, cached
+from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.intervals import interval, replicates, widening
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
+from honestfit.families import Continuous
 from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import choose_metrics
-from honestfit.options import Options
-from honestfit.outcomes import Continuous
 from honestfit.resampling.loop import Refits, Resampler
 
 MOST_LEFT_OUT_SINGLY = 10_000  # above this many units, method="all" goes without leave-one-out
@@ -53,11 +53,11 @@ class Assessment:
     """A model's validation on a sample, under the method that the options or the data choose."""
 
     def __init__(
-        self, sample: Sample, options: Options, resampler: Resampler | None = None, with_harrell: bool = False
+        self, cases: Cases, options: Options, resampler: Resampler | None = None, with_harrell: bool = False
     ) -> None:
-        self.sample, self.options, self.resampler = sample, options, resampler or Resampler(sample, options)
-        self.metrics = choose_metrics(sample.outcome, self.resampler.apparent.predictions, options)
-        self.methods = _methods_to_run(sample, options, with_harrell)
+        self.cases, self.options, self.resampler = cases, options, resampler or Resampler(cases, options)
+        self.metrics = choose_metrics(cases.outcome, self.resampler.apparent.predictions, options)
+        self.methods = _methods_to_run(cases, options, with_harrell)
         self.doubts: list[str] = []
         if self.is_auto:
             asked = {metric.name: metric for metric in self.metrics}
@@ -83,7 +83,7 @@ class Assessment:
     @property
     def chance(self) -> float:
         """The leading metric's value for a model that knows nothing."""
-        return 0.0 if isinstance(self.sample.outcome, Continuous) else 0.5
+        return 0.0 if isinstance(self.cases.outcome, Continuous) else 0.5
 
     @cached
     def overfit(self) -> float:
@@ -137,8 +137,8 @@ class Assessment:
         wanted = [m for m in metrics if m.has_interval and np.isfinite(estimates[m]).any()]
         if (solution := self.resampler.final.regression) and solution.separated:
             wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
-        outcome = self.sample.outcome if rows is None else self.sample.outcome.take(rows)
-        units = self.sample.unit_count if rows is None else len(np.unique(self.sample.units[rows]))
+        outcome = self.cases.outcome if rows is None else self.cases.outcome.take(rows)
+        units = self.cases.unit_count if rows is None else len(np.unique(self.cases.units[rows]))
         return {
             metric: interval(
                 metric, estimates[metric], values, outcome, units, self.widening * metric.widening
@@ -147,12 +147,12 @@ class Assessment:
         }
 
 
-def _methods_to_run(sample: Sample, options: Options, with_harrell: bool) -> list[str]:
+def _methods_to_run(cases: Cases, options: Options, with_harrell: bool) -> list[str]:
     """Methods that share a scheme come together, since they cost nothing more."""
     if options.method == "all":
         schemes = {"bootstrap", "cv"}
-        schemes |= {"loo"} if sample.unit_count <= MOST_LEFT_OUT_SINGLY else set()
-        schemes |= set() if isinstance(sample.outcome, Continuous) else {"pairs"}
+        schemes |= {"loo"} if cases.unit_count <= MOST_LEFT_OUT_SINGLY else set()
+        schemes |= set() if isinstance(cases.outcome, Continuous) else {"pairs"}
     elif options.method == "auto":
         schemes = {"bootstrap", "cv"}
     else:

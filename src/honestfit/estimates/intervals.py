@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from honestfit import parallel
-from honestfit.arrays import Indices, Matrix, Vector, mean_defined
+from honestfit.core import parallel
+from honestfit.core.arrays import Indices, Matrix, Vector, mean_defined
+from honestfit.core.options import Options
 from honestfit.estimates.methods import METHODS, value_of
+from honestfit.families import Binary, Outcome
 from honestfit.metrics.base import Metric, Scored
-from honestfit.options import Options
-from honestfit.outcomes import Binary, Outcome
 from honestfit.resampling.loop import Resampler, blocks_of
 from honestfit.resampling.schemes import Bootstrap, Folds
 
@@ -29,7 +29,7 @@ def replicates(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> 
             for metric, values in refits.measure(metrics).items()
         }
     fixed = refits.pooled if isinstance(refits.scheme, Folds) else [resampler.apparent]
-    return reweighted(fixed, resampler.sample.units, metrics, resampler.options)
+    return reweighted(fixed, resampler.cases.units, metrics, resampler.options)
 
 
 def reweighted(
@@ -61,10 +61,10 @@ def widening(resampler: Resampler, overfit: float) -> float:
 
     `overfit` is optimism's share of the apparent gain. The weights come from the accuracy study.
     """
-    options, sample, solution = resampler.options, resampler.sample, resampler.final.regression
+    options, cases, solution = resampler.options, resampler.cases, resampler.final.regression
     if options.select or options.penalty in ("lasso", "elastic-net"):
         return 1 + 3 * overfit  # a lucky predictor is picked in every fold
-    if solution and solution.rank >= SATURATED * len(sample) and isinstance(sample.outcome, Binary):
+    if solution and solution.rank >= SATURATED * len(cases) and isinstance(cases.outcome, Binary):
         return 1  # fits that pass through every row have next to nothing in common
     return 1 + 2 * overfit
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Vector, mean_defined, ratio
+from honestfit.core.arrays import Vector, mean_defined, ratio
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.loop import Resampler, Values
 

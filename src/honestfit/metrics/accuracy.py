@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from honestfit.arrays import Vector, ratio
+from honestfit.core.arrays import Vector, ratio
 from honestfit.metrics.base import Metric, Scored, by_chance
 from honestfit.metrics.moments import moments
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
+from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
+from honestfit.families import Binary, Outcome, Survival
 from honestfit.models.base import Predictions
-from honestfit.outcomes import Binary, Outcome, Survival
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector, ratio
+from honestfit.core.arrays import Matrix, Vector, ratio
+from honestfit.families import Binary, Continuous
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.moments import Moments, moments
 from honestfit.models.base import Predictions
 from honestfit.models.newton import CONVERGED, newton
-from honestfit.outcomes import Binary, Continuous
 
 PERFECT = 1e-6  # a loss that no recalibration can better
 FLAT = 1e-10  # links that differ by less than this share of their size differ only by rounding

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from honestfit.errors import InputError, listing, unknown
+from honestfit.core.errors import InputError, listing, unknown
+from honestfit.core.options import Options
+from honestfit.families import Binary, Continuous, Outcome
 from honestfit.metrics import accuracy, calibration, custom, decisions, discrimination, rms, smooth
 from honestfit.metrics.base import Metric
 from honestfit.models.base import Predictions
-from honestfit.options import Options
-from honestfit.outcomes import Binary, Continuous, Outcome
 
 AT_THRESHOLD = [metric.name for metric in decisions.at_threshold(0.5)]
 

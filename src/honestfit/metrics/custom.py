@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Vector
-from honestfit.errors import InputError
+from honestfit.core.arrays import Vector
+from honestfit.core.errors import InputError
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.outside import target
 

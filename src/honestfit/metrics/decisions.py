@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector, ratio
+from honestfit.core.arrays import Matrix, Vector, ratio
 from honestfit.metrics.base import Compute, Metric, Scored, by_chance
 
 

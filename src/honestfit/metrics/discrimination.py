@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Vector, ratio
-from honestfit.compiled import inner, kernel
+from honestfit.core.arrays import Indices, Matrix, Vector, ratio
+from honestfit.core.compiled import inner, kernel
+from honestfit.families import Survival
 from honestfit.metrics.base import Compute, Metric, Scored, by_chance
-from honestfit.outcomes import Survival
 
 
 @kernel

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector
-from honestfit.compiled import kernel
+from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.compiled import kernel
 from honestfit.metrics.base import Scored
 
 

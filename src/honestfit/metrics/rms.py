@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector, expit, ratio
+from honestfit.core.arrays import Matrix, Vector, expit, ratio
 from honestfit.metrics.accuracy import log_loss, null_log_loss
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.calibration import recalibrate, recalibrated_link

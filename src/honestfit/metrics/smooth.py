@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector, logit
-from honestfit.data.curves import Spline
-from honestfit.linear_algebra import orthonormalise
+from honestfit.core.arrays import Matrix, Vector, logit
+from honestfit.core.linear_algebra import orthonormalise
+from honestfit.families import Binary
+from honestfit.formula.curves import Spline
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.newton import newton
-from honestfit.outcomes import Binary
 
 KNOTS_FOR_FEW, KNOTS_FOR_MANY = np.array([0.1, 0.5, 0.9]), np.array([0.05, 0.35, 0.65, 0.95])
 MANY = 100  # cases in the rarer class

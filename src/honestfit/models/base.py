@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Remembers, cached
-from honestfit.data.design import Design
+from honestfit.core.arrays import Indices, Matrix, Remembers, cached
+from honestfit.formula.design import Design
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Vector, ratio
-from honestfit.errors import InputError
+from honestfit.core.arrays import Indices, Matrix, Vector, ratio
+from honestfit.core.errors import InputError
+from honestfit.core.folds import deal_folds
+from honestfit.families import Continuous
 from honestfit.models.descent import descend
 from honestfit.models.problem import Problem, Solution, spreads, widened
-from honestfit.outcomes import Continuous
-from honestfit.resampling.folds import deal_folds
 
 PATH_LENGTH = 100
 LEAST_ALPHA = 1e-3  # no lambda makes a ridge keep nothing, so its path starts as this mixture's would

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector
-from honestfit.compiled import kernel
-from honestfit.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
+from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.compiled import kernel
+from honestfit.core.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
+from honestfit.families.family import likelihood
 from honestfit.models.problem import Problem, Solution
-from honestfit.outcomes.family import likelihood
 
 
 def firth(problem: Problem, weights: Vector, seed: int) -> Solution:

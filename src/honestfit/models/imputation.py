@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Matrix, Vector, ratio
-from honestfit.data.column import Column
-from honestfit.data.design import Design
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Matrix, Vector, ratio
+from honestfit.formula.design import Design
 from honestfit.models.base import Fit, Model, Predictions
+from honestfit.tables.column import Column
 
 MOST_HELPERS = 20  # the columns that each imputation regresses on: those most correlated with it
 RIDGE = 1.0  # on standardised helpers, against a sum of squares
@@ -108,11 +108,11 @@ class ImputedFit:
 
 @dataclass(frozen=True, eq=False)
 class Imputing:
-    sample: Sample
-    model_of: Callable[[Sample], Model]
+    cases: Cases
+    model_of: Callable[[Cases], Model]
     compiled: bool
 
     def fit(self, counts: Vector, seed: int) -> ImputedFit:
-        imputer = Imputer(self.sample.design, counts.astype(np.min_scalar_type(int(counts.max()))))
-        filled = replace(self.sample, design=imputer.fill(self.sample.design))
+        imputer = Imputer(self.cases.design, counts.astype(np.min_scalar_type(int(counts.max()))))
+        filled = replace(self.cases, design=imputer.fill(self.cases.design))
         return ImputedFit(imputer, self.model_of(filled).fit(counts, seed))

@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.arrays import Indices, Vector, logit
-from honestfit.data.design import Design
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Indices, Vector, logit
+from honestfit.families import Binary, Continuous, Outcome, Survival
+from honestfit.formula.design import Design
 from honestfit.models.base import Predictions
-from honestfit.outcomes import Binary, Continuous, Outcome, Survival
+from honestfit.models.inputs import inputs_of
 
 Predictor = Callable[[Any], Predictions]  # of the inputs
-Learner = Callable[[Sample, Indices, int], Predictor]  # of the sample, its training rows and a seed
+Learner = Callable[[Cases, Indices, int], Predictor]  # of the cases, the training rows and a seed
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,21 +30,24 @@ class OutsideFit:
     regression = None
 
     def predict(self, design: Design) -> Predictions:
-        return self.predictor(design.inputs) if self.predictor else self.own
+        return self.predictor(design.once(inputs_of)) if self.predictor else self.own
 
 
 @dataclass(frozen=True, eq=False)
 class Outside:
-    sample: Sample
+    cases: Cases
     learner: Learner
     compiled = False
 
     def fit(self, counts: Vector, seed: int) -> OutsideFit:
-        rows, inputs = np.repeat(np.arange(len(counts)), counts.astype(np.intp)), self.sample.design.inputs
+        rows, inputs = (
+            np.repeat(np.arange(len(counts)), counts.astype(np.intp)),
+            self.cases.design.once(inputs_of),
+        )
         is_final = bool((counts == 1).all())
         try:
             with warnings.catch_warnings(action=None if is_final else "ignore"):  # say each thing once
-                predictor = self.learner(self.sample, rows, seed)
+                predictor = self.learner(self.cases, rows, seed)
                 own = predictor(inputs)
             if own.score.shape != (1, len(counts)) or not np.isfinite(own.score).all():
                 raise ValueError("the model must predict one finite number for each row")
@@ -80,8 +84,8 @@ class FromFunction:
 
     function: Callable[..., Any]
 
-    def __call__(self, sample: Sample, rows: Indices, seed: int) -> Predictor:
-        inputs, outcome = sample.design.inputs, sample.outcome
+    def __call__(self, cases: Cases, rows: Indices, seed: int) -> Predictor:
+        inputs, outcome = cases.design.once(inputs_of), cases.outcome
         extra = {"seed": seed} if "seed" in inspect.signature(self.function).parameters else {}
 
         def predict(new: Any) -> Predictions:

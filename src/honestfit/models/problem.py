@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from honestfit import limits
-from honestfit.arrays import Indices, Mask, Matrix, Vector, cached
-from honestfit.data.terms import Term
-from honestfit.linear_algebra import combine, orthonormalise
+from honestfit.core import limits
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.linear_algebra import combine, orthonormalise
+from honestfit.families import Continuous, Outcome, Survival
+from honestfit.families.family import loss_and_residual
+from honestfit.formula.terms import Term
 from honestfit.models.newton import CONVERGED, newton
-from honestfit.outcomes import Continuous, Outcome, Survival
-from honestfit.outcomes.family import loss_and_residual
 
 
 class Solution(NamedTuple):

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Vector
-from honestfit.data.design import Design
-from honestfit.data.sample import Sample
-from honestfit.data.syntax import names_in
-from honestfit.errors import unknown
-from honestfit.linear_algebra import combine
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Vector
+from honestfit.core.errors import unknown
+from honestfit.core.linear_algebra import combine
+from honestfit.families import Outcome, Survival
+from honestfit.formula.design import Design
+from honestfit.formula.syntax import names_in
 from honestfit.models.base import Predictions
 from honestfit.models.problem import Problem, Solution, Solver
-from honestfit.outcomes import Outcome, Survival
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,22 +34,22 @@ class RegressionFit:
 class Regression:
     compiled = True
 
-    def __init__(self, sample: Sample, solver: Solver, unpenalised: Sequence[str] = ()) -> None:
-        recipe, protected = sample.design.recipe, np.zeros(len(sample.design.recipe.terms) + 1, bool)
+    def __init__(self, cases: Cases, solver: Solver, unpenalised: Sequence[str] = ()) -> None:
+        spec, protected = cases.design.spec, np.zeros(len(cases.design.spec.terms) + 1, bool)
         for name in unpenalised:
-            if name not in sample.design.columns:
-                raise unknown("unpenalised column", name, sample.design.columns)
+            if name not in cases.design.columns:
+                raise unknown("unpenalised column", name, cases.design.columns)
         if unpenalised:
-            protected[:-1] = [set(names_in(*term)) <= set(unpenalised) for term in recipe.terms]
+            protected[:-1] = [set(names_in(*term)) <= set(unpenalised) for term in spec.terms]
         protected[-1] = True  # the intercept, whose owner is -1
         self.solver = solver
         self.problem = Problem(
-            sample.design.matrix,
-            sample.outcome,
-            sample.units,
-            recipe.terms,
-            recipe.owners,
-            protected[recipe.owners],
+            cases.design.matrix,
+            cases.outcome,
+            cases.units,
+            spec.terms,
+            spec.owners,
+            protected[spec.owners],
         )
 
     def fit(self, counts: Vector, seed: int) -> RegressionFit:

@@ -7,30 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit.arrays import Indices, Vector
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Indices, Vector
+from honestfit.core.folds import deal_folds
+from honestfit.families import Binary, Outcome, Survival
 from honestfit.models.base import Predictions
+from honestfit.models.inputs import inputs_of
 from honestfit.models.outside import Predictor, as_predictions, take_rows, target
-from honestfit.outcomes import Binary, Outcome, Survival
-from honestfit.resampling.folds import deal_folds
 
 
 @dataclass(frozen=True)
 class FromEstimator:
     estimator: Any
 
-    def __call__(self, sample: Sample, rows: Indices, seed: int) -> Predictor:
+    def __call__(self, cases: Cases, rows: Indices, seed: int) -> Predictor:
         from sklearn.base import clone
 
-        estimator, y, outcome = clone(self.estimator), target(sample.outcome, rows), sample.outcome
-        known = {y.tobytes(): sample.units[rows]}
+        estimator, y, outcome = clone(self.estimator), target(cases.outcome, rows), cases.outcome
+        known = {y.tobytes(): cases.units[rows]}
         for part in _estimators_in(estimator):
             settings = vars(part)
             if settings.get("random_state", 0) is None:
                 part.random_state = seed
             if "cv" in settings and not isinstance(part.cv, str):
                 part.cv = TogetherFolds(_fold_count(part.cv, len(rows)), seed, known)
-        estimator.fit(take_rows(sample.design.inputs, rows), y)
+        estimator.fit(take_rows(cases.design.once(inputs_of), rows), y)
         return lambda inputs: _predict(estimator, inputs, outcome)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.arrays import Vector, ratio
+from honestfit.core.arrays import Vector, ratio
 from honestfit.models.problem import Problem, Solution, Solver, from_scratch, spreads, widened
 
 

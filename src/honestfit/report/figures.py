@@ -8,7 +8,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from honestfit.errors import InputError, listing
+from honestfit.core.errors import InputError, listing
 from honestfit.findings import Findings
 from honestfit.report.plots import plots_of
 

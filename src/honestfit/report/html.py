@@ -6,8 +6,8 @@ from typing import Any
 
 import jinja2
 
+from honestfit.families import Binary, Survival
 from honestfit.findings import Findings
-from honestfit.outcomes import Binary, Survival
 from honestfit.report.figures import render
 from honestfit.report.methods import methods
 from honestfit.report.phrases import Section, count, event_of
@@ -54,28 +54,28 @@ def as_notebook_cell(findings: Findings) -> str:
 
 
 def _data(result: Result) -> Section:
-    sample, events = result.sample, result.sample.events
-    columns = sum(sample.design.recipe.widths)
+    cases, events = result.cases, result.cases.events
+    columns = sum(cases.design.spec.widths)
     rows = {
-        "Rows in use": f"{len(sample):,}",
-        "Rows left out": f"{sample.rows_dropped:,}",
+        "Rows in use": f"{len(cases):,}",
+        "Rows left out": f"{cases.rows_dropped:,}",
         **{
             f"Missing in {name}": f"{cells:,}"
-            for name, cells in list((sample.dropped_through | sample.imputed).items())[:20]
+            for name, cells in list((cases.dropped_through | cases.imputed).items())[:20]
         },
-        **({"Clusters": f"{sample.unit_count:,}"} if sample.clustered else {}),
-        **({f"Events ({event_of(sample)})": f"{events:,} ({events / len(sample):.1%})"} if events else {}),
-        "Candidate predictors": f"{len(sample.design.columns):,}, making {count(columns, 'parameter')}",
+        **({"Clusters": f"{cases.unit_count:,}"} if cases.clustered else {}),
+        **({f"Events ({event_of(cases)})": f"{events:,} ({events / len(cases):.1%})"} if events else {}),
+        "Candidate predictors": f"{len(cases.design.columns):,}, making {count(columns, 'parameter')}",
     }
     if events:
-        rarer = min(events, len(sample) - events) if isinstance(sample.outcome, Binary) else events
+        rarer = min(events, len(cases) - events) if isinstance(cases.outcome, Binary) else events
         rows["Events per parameter" if rarer == events else "Non-events per parameter"] = (
             f"{rarer / columns:.3g}"
         )
     else:
-        rows["Rows per parameter"] = f"{len(sample) / columns:.3g}"
-    if isinstance(sample.outcome, Survival):
-        rows["Longest follow-up"] = f"{sample.outcome.time.max():g}"
+        rows["Rows per parameter"] = f"{len(cases) / columns:.3g}"
+    if isinstance(cases.outcome, Survival):
+        rows["Longest follow-up"] = f"{cases.outcome.time.max():g}"
     return Section("The data", grid=[["", "Count"], *map(list, rows.items())])
 
 

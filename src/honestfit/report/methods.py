@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from honestfit import __version__
+from honestfit.core.options import SHRINKING_PENALTIES
 from honestfit.estimates.auto import AGREEMENT
 from honestfit.estimates.methods import METHODS
-from honestfit.options import SHRINKING_PENALTIES
-from honestfit.outcomes import Binary, Continuous, Survival
+from honestfit.families import Binary, Continuous, Survival
 from honestfit.report.phrases import (
     Section,
     count,
@@ -48,7 +48,7 @@ def methods(result: Result, plots: list[str], title: str = "Methods") -> Section
 
 class _Writer:
     def __init__(self, result: Result, plots: list[str]) -> None:
-        self.result, self.sample, self.options, self.plots = result, result.sample, result.options, plots
+        self.result, self.cases, self.options, self.plots = result, result.cases, result.options, plots
         self.cited: list[str] = []
 
     def cite(self, key: str) -> str:
@@ -56,25 +56,25 @@ class _Writer:
         return f"[{self.cited.index(key) + 1}]"
 
     def data(self) -> Iterator[str]:
-        sample = self.sample
-        dropped = f", after {count(sample.rows_dropped, 'incomplete row')} had been left out"
-        yield f"We analysed {rows_and_events(sample)}{dropped if sample.rows_dropped else ''}."
-        if sample.imputed:
+        cases = self.cases
+        dropped = f", after {count(cases.rows_dropped, 'incomplete row')} had been left out"
+        yield f"We analysed {rows_and_events(cases)}{dropped if cases.rows_dropped else ''}."
+        if cases.imputed:
             yield (
                 "Missing predictors were imputed by regression on the other predictors, without the outcome, "
                 "learned within each resample from its training rows."
             )
-        if self.options.cluster:
-            yield f"Rows with the same {' and '.join(self.options.cluster)} were resampled together."
-        if sample.copies:
-            yield f"Rows that copied another ({sample.copies:,}) were resampled together with it."
+        if self.options.cluster_columns:
+            yield f"Rows with the same {' and '.join(self.options.cluster_columns)} were resampled together."
+        if cases.copies:
+            yield f"Rows that copied another ({cases.copies:,}) were resampled together with it."
 
     def model(self) -> Iterator[str]:
         options = self.options
         if options.outside_model:
             yield f"The model, {model_in_words(options)}, was refitted in full in every resample."
             return
-        yield f"The model was a {FAMILIES[type(self.sample.outcome)]}, {self.sample.formula.text}."
+        yield f"The model was a {FAMILIES[type(self.cases.outcome)]}, {self.cases.formula.text}."
         if options.select == "backward":
             rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
             yield f"Terms were selected backward by {rule}, anew in every resample."
@@ -99,7 +99,7 @@ class _Writer:
         rule, folds = self.options.lambda_, self.options.tuning_folds
         if not isinstance(rule, str):
             return f"Lambda was fixed at {rule:g}."
-        how = f"{min(folds, self.sample.unit_count)}-fold" if isinstance(folds, int) else "fixed-fold"
+        how = f"{min(folds, self.cases.unit_count)}-fold" if isinstance(folds, int) else "fixed-fold"
         which = (
             "the smallest"
             if rule == "min"
@@ -116,7 +116,7 @@ class _Writer:
         yield f"Performance on new cases was estimated by {how}{' ' + self.cite(source) if source else ''}."
         if result.method == "cv":
             strata = (
-                "" if isinstance(self.sample.outcome, Continuous) else "Folds were stratified by outcome. "
+                "" if isinstance(self.cases.outcome, Continuous) else "Folds were stratified by outcome. "
             )
             yield (
                 f"{strata}Ranking metrics were averaged over folds; the others were pooled within "
@@ -139,7 +139,7 @@ class _Writer:
             )
         ranking = (
             ""
-            if isinstance(self.sample.outcome, Continuous)
+            if isinstance(self.cases.outcome, Continuous)
             else (f"The 95% interval of the {lead} is a score interval {self.cite('newcombe')}. ")
         )
         yield f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors."
@@ -172,6 +172,6 @@ class _Writer:
         if result.external:
             yield (
                 "The model was then evaluated, unchanged, on outside data: "
-                f"{rows_and_events(result.external.sample)}."
+                f"{rows_and_events(result.external.cases)}."
             )
         yield f"The software was honestfit {__version__}, with seed {options.seed}."

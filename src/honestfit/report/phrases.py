@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core.options import Options
 from honestfit.metrics.base import Metric
-from honestfit.options import Options
 from honestfit.resampling.schemes import Folds, Scheme
 
 UNDEFINED = "n/a"
@@ -45,13 +45,13 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def rows_and_events(sample: Sample) -> str:
-    rows = count(len(sample), "row") + (f" in {sample.unit_count:,} clusters" if sample.clustered else "")
-    return rows if sample.events is None else f"{rows}, {count(sample.events, 'event')} ({event_of(sample)})"
+def rows_and_events(cases: Cases) -> str:
+    rows = count(len(cases), "row") + (f" in {cases.unit_count:,} clusters" if cases.clustered else "")
+    return rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({event_of(cases)})"
 
 
-def event_of(sample: Sample) -> str:
-    coding = sample.coding
+def event_of(cases: Cases) -> str:
+    coding = cases.coding
     is_condition = getattr(coding.value, "function", "") in (
         "==",
         "!=",

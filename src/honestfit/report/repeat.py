@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.options import MODEL_OPTIONS, flag
+from honestfit.core.options import MODEL_OPTIONS, flag
 from honestfit.report.phrases import Section
 from honestfit.result import Result
 
@@ -23,8 +23,8 @@ def repeat(results: Mapping[str, Result]) -> Section:
     own = [_settings(result) for result in results.values()]
     differ = {name for name in MODEL_OPTIONS if len({_literal(settings.get(name)) for settings in own}) > 1}
     shared = {name: value for name, value in own[0].items() if name not in differ}
-    data, verb = first.sample.path and Path(first.sample.path).name, "compare" if others else "validate"
-    formulas = [result.sample.formula.text for result in results.values()]
+    data, verb = first.cases.path and Path(first.cases.path).name, "compare" if others else "validate"
+    formulas = [result.cases.formula.text for result in results.values()]
     if data and not differ and all(map(_can_be_typed, shared.values())):
         words = [word for name, value in shared.items() for word in _typed(name, value)]
         command = shlex.join(["honestfit", verb, data, *formulas, *words])
@@ -50,7 +50,7 @@ def repeat(results: Mapping[str, Result]) -> Section:
 def _settings(result: Result) -> dict[str, Any]:
     settings = {k: v for k, v in result.options.changed().items() if k not in WITHOUT_EFFECT}
     if result.external:
-        path = result.external.sample.path
+        path = result.external.cases.path
         settings["external"] = Path(path).name if path else ...
     return settings | {"seed": result.options.seed}
 

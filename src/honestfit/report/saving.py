@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from honestfit.errors import InputError, listing
+from honestfit.core.errors import InputError, listing
 from honestfit.findings import Findings, PathLike
 from honestfit.report.phrases import figure
 

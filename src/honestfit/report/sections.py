@@ -124,13 +124,13 @@ def _model(model: FinalModel) -> list[Section]:
 
 @sections.register(Evaluation)
 def _evaluation(evaluation: Evaluation, title: str = "On outside data") -> list[Section]:
-    words = " ".join([f"{rows_and_events(evaluation.sample)}.", *verdict.rows_in_use(evaluation.sample)])
-    return [Section(title, [words, *evaluation.sample.notes], _estimates(evaluation))]
+    words = " ".join([f"{rows_and_events(evaluation.cases)}.", *verdict.rows_in_use(evaluation.cases)])
+    return [Section(title, [words, *evaluation.cases.notes], _estimates(evaluation))]
 
 
 @sections.register
 def _subgroup(group: Subgroup) -> list[Section]:
-    return [Section("", [f"{rows_and_events(group.sample)}."], _estimates(group))]
+    return [Section("", [f"{rows_and_events(group.cases)}."], _estimates(group))]
 
 
 def _estimates(card: Scorecard) -> list[list[str]]:
@@ -144,7 +144,7 @@ def _estimates(card: Scorecard) -> list[list[str]]:
 def _by_group(column: str, each: Mapping[str, Any]) -> list[list[str]]:
     labels = [found.metric.label for found in next(iter(each.values())).metrics.values()]
     return [[column, "Rows", "Events", *labels]] + [
-        [name, f"{len(group.sample):,}", "" if group.sample.events is None else f"{group.sample.events:,}"]
+        [name, f"{len(group.cases):,}", "" if group.cases.events is None else f"{group.cases.events:,}"]
         + [with_interval(found, found.metric) for found in group.metrics.values()]
         for name, group in each.items()
     ]
@@ -197,7 +197,7 @@ def _comparison(comparison: Comparison) -> list[Section]:
                     ]
                 )
     models = [
-        f"{name}: {result.sample.formula.text}" + _settings(result)
+        f"{name}: {result.cases.formula.text}" + _settings(result)
         for name, result in comparison.results.items()
     ]
     notes = [f"{name}: {note}" for name, result in comparison.results.items() for note in result.notes]

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from honestfit.data.sample import Sample
-from honestfit.errors import listing
+from honestfit.cases.cases import Cases
+from honestfit.core.errors import listing
 from honestfit.estimates.methods import METHODS
+from honestfit.families import Continuous, Survival
 from honestfit.metrics.catalogue import catalogue
-from honestfit.outcomes import Continuous, Survival
 from honestfit.report.phrases import count, figure, rows_and_events, scheme_in_words, span
 from honestfit.result import Result
 from honestfit.studies.comparison import Comparison
@@ -16,7 +16,7 @@ WIDE = 10  # rows to a predictor, below which a table's columns are likely to ha
 
 
 def verdict(result: Result) -> list[str]:
-    lead, sample = result.lead, result.sample
+    lead, cases = result.lead, result.cases
     name, interval = lead.metric.in_sentence, span(lead.low, lead.high)
     chance = result.assessment.chance
     sentences = [
@@ -26,11 +26,11 @@ def verdict(result: Result) -> list[str]:
     ]
     if lead.low <= chance:
         sentences.append(f"These data do not show that it beats chance ({chance:g}).")
-    sentences += [_why(result), *rows_in_use(sample)]
+    sentences += [_why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
         sentences.append(f"Against {shuffles} of the outcome, p = {result.permutation.p_value:.3g}.")
-    if len(sample.design.columns) >= max(10, len(sample) / WIDE):
+    if len(cases.design.columns) >= max(10, len(cases) / WIDE):
         sentences.append(
             "If these predictors were picked beforehand on these same rows, the estimate is void."
         )
@@ -56,32 +56,30 @@ def _why(result: Result) -> str:
     )
 
 
-def rows_in_use(sample: Sample) -> Iterator[str]:
+def rows_in_use(cases: Cases) -> Iterator[str]:
     def through(missing: dict[str, int]) -> str:
         return listing(f"{name} ({cells:,})" for name, cells in missing.items())
 
-    if sample.rows_dropped:
-        total = len(sample) + sample.rows_dropped
-        columns = (
-            f" for missing values in {through(sample.dropped_through)}" if sample.dropped_through else ""
-        )
-        yield f"Left out: {sample.rows_dropped:,} of {total:,} rows{columns or ' that the fit did not use'}."
-    if sample.imputed:
-        yield f"Missing values were imputed, anew in each resample, in {through(sample.imputed)}."
-    if sample.copies:
+    if cases.rows_dropped:
+        total = len(cases) + cases.rows_dropped
+        columns = f" for missing values in {through(cases.dropped_through)}" if cases.dropped_through else ""
+        yield f"Left out: {cases.rows_dropped:,} of {total:,} rows{columns or ' that the fit did not use'}."
+    if cases.imputed:
+        yield f"Missing values were imputed, anew in each resample, in {through(cases.imputed)}."
+    if cases.copies:
         yield (
-            f"Copies of another row, kept with it in resampling: {sample.copies:,} (copies='separate' "
+            f"Copies of another row, kept with it in resampling: {cases.copies:,} (copies='separate' "
             "parts them)."
         )
 
 
 def counts(result: Result) -> list[str]:
     schemes = "; ".join(scheme_in_words(refits.scheme) for refits in result.assessment.all_refits)
-    return [f"{rows_and_events(result.sample)}.", f"{schemes}; seed {result.options.seed}."]
+    return [f"{rows_and_events(result.cases)}.", f"{schemes}; seed {result.options.seed}."]
 
 
 def notes(result: Result) -> list[str]:
-    return [*result.sample.notes, *_about_fits(result), *_about_metrics(result)]
+    return [*result.cases.notes, *_about_fits(result), *_about_metrics(result)]
 
 
 def _about_fits(result: Result) -> Iterator[str]:
@@ -94,7 +92,7 @@ def _about_fits(result: Result) -> Iterator[str]:
     if solution and not solution.coefficients[1:].any():
         yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
     elif solution and not (result.options.select or solution.strength):
-        names = result.sample.design.recipe.names
+        names = result.cases.design.spec.names
         if aliased := [
             name for name, value in zip(names[1:], solution.coefficients[1:], strict=True) if not value
         ]:
@@ -115,7 +113,7 @@ def _about_fits(result: Result) -> Iterator[str]:
 
 def _about_metrics(result: Result) -> Iterator[str]:
     options, assessment = result.options, result.assessment
-    defaults = catalogue(result.sample.outcome, options)[0]
+    defaults = catalogue(result.cases.outcome, options)[0]
     if not options.metrics and (absent := [m.in_sentence for m in defaults if m.name not in result.metrics]):
         yield f"The model gives scores, not risks, so there is no {listing(absent)}."
     if undefined := [
@@ -124,14 +122,14 @@ def _about_metrics(result: Result) -> Iterator[str]:
         yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
     if result.method == "bootstrap" and not assessment.is_auto and assessment.overfit > 0.3:
         yield "The model overfits, and Harrell's estimate is then often too high. method='auto' checks it."
-    if "loo" in assessment.methods and not isinstance(result.sample.outcome, Continuous):
+    if "loo" in assessment.methods and not isinstance(result.cases.outcome, Continuous):
         yield (
             "Leave-one-out pools predictions from different fits, which biases the "
             f"{assessment.lead.in_sentence}, usually downward."
         )
     if options.method == "all" and "loo" not in assessment.methods:
         yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."
-    if isinstance(result.sample.outcome, Survival) and not options.horizon:
+    if isinstance(result.cases.outcome, Survival) and not options.horizon:
         yield "Give a horizon for risks, calibration and the Brier score at that time."
 
 
@@ -153,4 +151,4 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
         )
     why = ", since Harrell's bootstrap cannot be trusted here" if comparison.first.assessment.doubts else ""
     sentences.append(f"All estimates are by {METHODS[comparison.method].label}{why}.")
-    return [*sentences, *rows_in_use(comparison.first.sample)]
+    return [*sentences, *rows_in_use(comparison.first.cases)]

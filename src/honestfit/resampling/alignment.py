@@ -6,7 +6,7 @@ and one wild fit outweighs all the others.
 
 import numpy as np
 
-from honestfit.arrays import Indices, Matrix, Vector
+from honestfit.core.arrays import Indices, Matrix, Vector
 
 TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a lasso that keeps little
 

@@ -9,15 +9,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from honestfit import parallel
-from honestfit.arrays import Indices, Matrix, cached
-from honestfit.data.sample import Sample
-from honestfit.errors import InputError
+from honestfit.cases.cases import Cases
+from honestfit.core import parallel
+from honestfit.core.arrays import Indices, Matrix, cached
+from honestfit.core.errors import InputError
+from honestfit.core.options import Options
+from honestfit.core.progress import tracked
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.base import Fit, Model, Predictions, predict_all
 from honestfit.models.choice import choose_model
-from honestfit.options import Options
-from honestfit.progress import tracked
 from honestfit.resampling.alignment import Alignment
 from honestfit.resampling.schemes import Folds, Scheme, make_scheme, stream
 
@@ -32,11 +32,11 @@ Values = dict[str, Matrix]  # one metric's value in each resample, by view
 class Resampler:
     """A model on a sample. Fits are made when first needed, and kept, so that later metrics share them."""
 
-    def __init__(self, sample: Sample, options: Options) -> None:
-        self.sample, self.options, self.model = sample, options, choose_model(sample, options)
+    def __init__(self, cases: Cases, options: Options) -> None:
+        self.cases, self.options, self.model = cases, options, choose_model(cases, options)
         self._refits: dict[str, Refits] = {}
         started = time.perf_counter()
-        fit_all = functools.partial(self.model.fit, np.ones(len(sample)))
+        fit_all = functools.partial(self.model.fit, np.ones(len(cases)))
         seed = int(stream(options.seed, "fits").integers(2**31))
         (self.final,) = parallel.in_threads(fit_all, [seed], 1) if self.model.compiled else [fit_all(seed)]
         self.seconds_a_fit = time.perf_counter() - started
@@ -46,12 +46,12 @@ class Resampler:
     @cached
     def apparent(self) -> Scored:
         return Scored(
-            self.sample.outcome, self.final.predict(self.sample.design), np.ones((1, len(self.sample)))
+            self.cases.outcome, self.final.predict(self.cases.design), np.ones((1, len(self.cases)))
         )
 
     def refits(self, scheme: str) -> "Refits":
         if scheme not in self._refits:
-            self._refits[scheme] = Refits(self, make_scheme(scheme, self.sample, self.options))
+            self._refits[scheme] = Refits(self, make_scheme(scheme, self.cases, self.options))
         return self._refits[scheme]
 
 
@@ -64,7 +64,7 @@ class Refits:
     """
 
     def __init__(self, resampler: Resampler, scheme: Scheme) -> None:
-        self.sample, self.options, self.scheme = resampler.sample, resampler.options, scheme
+        self.cases, self.options, self.scheme = resampler.cases, resampler.options, scheme
         self._values: dict[Metric, Values] = {}
         self._final_link = resampler.apparent.predictions.link
         self.fits: list[Fit] = []
@@ -122,10 +122,10 @@ class Refits:
         repeats = []
         for repeat in range(len(self.scheme.assignments)):
             rows, parts = zip(*((rows, part) for r, rows, part in pieces if r == repeat), strict=True)
-            joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.sample), -1)
+            joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.cases), -1)
             source[np.concatenate(rows)] = np.arange(joined.score.shape[1])
             in_place = joined.map(functools.partial(np.take, indices=source, axis=1))
-            repeats.append(Scored(self.sample.outcome, in_place, (source[None] >= 0).astype(np.float64)))
+            repeats.append(Scored(self.cases.outcome, in_place, (source[None] >= 0).astype(np.float64)))
         return repeats
 
     def predictions(self, rows: Indices) -> Predictions:
@@ -133,7 +133,7 @@ class Refits:
 
         def predict(block: range) -> list[Predictions]:
             fits = (self.fits[i] for i in self._working(block))
-            return [fit.predict(self.sample.design).map(lambda values: values[:, rows]) for fit in fits]
+            return [fit.predict(self.cases.design).map(lambda values: values[:, rows]) for fit in fits]
 
         return Predictions.merge(
             [part for parts in self._over_blocks(predict) for part in parts], np.concatenate
@@ -141,7 +141,7 @@ class Refits:
 
     @cached
     def _align(self) -> Alignment | None:
-        return None if self._final_link is None else Alignment(self._final_link[0], self.sample.design.strata)
+        return None if self._final_link is None else Alignment(self._final_link[0], self.cases.design.strata)
 
     def _pools(self, metric: Metric) -> bool:
         return isinstance(self.scheme, Folds) and (metric.pooled or self.scheme.name != "cross-validation")
@@ -149,14 +149,14 @@ class Refits:
     def _measure_block(self, metrics: list[Metric], block: range) -> tuple[list[int], dict[Metric, Values]]:
         if not (kept := self._working(block)):
             return kept, {}
-        predictions = predict_all([self.fits[i] for i in kept], self.sample.design)
+        predictions = predict_all([self.fits[i] for i in kept], self.cases.design)
         training = self.scheme.training(block)
         weights = {"left_out": self.scheme.testing(block, training)}
         if self.scheme.name == "bootstrap":
             weights |= {"training": training, "original": np.ones_like(training)}
         rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
         views = {
-            view: Scored(self.sample.outcome, predictions, counts[rows]) for view, counts in weights.items()
+            view: Scored(self.cases.outcome, predictions, counts[rows]) for view, counts in weights.items()
         }
         return kept, {
             metric: {view: metric.compute(scored) for view, scored in views.items()} for metric in metrics
@@ -167,7 +167,7 @@ class Refits:
         pieces, training = [], self.scheme.training(block)
         for i in self._working(block):
             rows = np.flatnonzero(training[i - block.start] == 0)
-            all_rows = self.fits[i].predict(self.sample.design)
+            all_rows = self.fits[i].predict(self.cases.design)
             part = all_rows.map(functools.partial(np.take, indices=rows, axis=1))
             if self._align and all_rows.link is not None:
                 part = replace(part, aligned=self._align(all_rows.link[0], rows))
@@ -190,7 +190,7 @@ class Refits:
         return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)
 
     def _blocks(self, most: int) -> list[range]:
-        return blocks_of(range(len(self.scheme)), len(self.sample), self.options.jobs, most)
+        return blocks_of(range(len(self.scheme)), len(self.cases), self.options.jobs, most)
 
 
 def blocks_of(resamples: range, rows: int, jobs: int | None, most: int) -> list[range]:

@@ -6,14 +6,14 @@ from typing import Protocol
 
 import numpy as np
 
-from honestfit import limits
-from honestfit.arrays import Indices, Matrix, cached, renumber, units_with
-from honestfit.compiled import kernel
-from honestfit.data.sample import Sample
-from honestfit.errors import InputError
-from honestfit.options import Options
-from honestfit.outcomes import Binary, Continuous, Survival
-from honestfit.resampling.folds import deal_folds, most_folds
+from honestfit.cases.cases import Cases
+from honestfit.core import limits
+from honestfit.core.arrays import Indices, Matrix, cached, renumber, units_with
+from honestfit.core.compiled import kernel
+from honestfit.core.errors import InputError
+from honestfit.core.folds import deal_folds, most_folds
+from honestfit.core.options import Options
+from honestfit.families import Binary, Continuous, Survival
 
 STREAMS = ("fits", "bootstrap", "folds", "pairs", "shuffles", "tables")
 
@@ -89,17 +89,17 @@ class Folds(_TestsOnTheRest):
     assignments: Indices  # each row's fold, one repeat to a row
 
     @classmethod
-    def repeated(cls, sample: Sample, folds: int, repeats: int, seed: int) -> "Folds":
-        classes, rng = sample.outcome.classes, stream(seed, "folds")
-        if isinstance(sample.outcome, Survival):  # only the events need spreading
-            folds = min(folds, units_with(sample.units, classes > 0), sample.unit_count // 2)
+    def repeated(cls, cases: Cases, folds: int, repeats: int, seed: int) -> "Folds":
+        classes, rng = cases.outcome.classes, stream(seed, "folds")
+        if isinstance(cases.outcome, Survival):  # only the events need spreading
+            folds = min(folds, units_with(cases.units, classes > 0), cases.unit_count // 2)
         else:
-            folds = min(folds, most_folds(sample.units, classes))
+            folds = min(folds, most_folds(cases.units, classes))
         limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")
-        limits.refuse_above(limits.CELLS, repeats * len(sample), "rows times repeats", "Ask for fewer.")
+        limits.refuse_above(limits.CELLS, repeats * len(cases), "rows times repeats", "Ask for fewer.")
         return cls(
             "cross-validation",
-            np.array([deal_folds(sample.units, classes, folds, rng) for _ in range(repeats)]),
+            np.array([deal_folds(cases.units, classes, folds, rng) for _ in range(repeats)]),
         )
 
     @classmethod
@@ -128,24 +128,24 @@ class Pairs:
     name = "leave-pair-out"
 
     @classmethod
-    def of(cls, sample: Sample, most: int, seed: int) -> "Pairs":
-        outcome = sample.outcome
+    def of(cls, cases: Cases, most: int, seed: int) -> "Pairs":
+        outcome = cases.outcome
         if isinstance(outcome, Continuous):
             raise InputError("method='leave-pair-out' needs events to pair. For a linear model use 'loo'.")
         # In this order a case outranks exactly the rows from `first` up to `stop`.
         if isinstance(outcome, Binary):
-            time, strata = np.zeros(len(sample)), np.zeros(len(sample), np.intp)
+            time, strata = np.zeros(len(cases)), np.zeros(len(cases), np.intp)
         else:
             time, strata = outcome.time, outcome.strata
         order = np.lexsort((-outcome.y, time, strata))
         rank = np.cumsum(np.any(np.diff(np.stack([strata, time, outcome.y])[:, order], prepend=-1), axis=0))
-        cases = np.flatnonzero(outcome.y[order])
-        first = np.searchsorted(rank, rank[cases], side="right")
-        ends = np.cumsum(np.searchsorted(strata[order], strata[order][cases], side="right") - first)
+        events = np.flatnonzero(outcome.y[order])
+        first = np.searchsorted(rank, rank[events], side="right")
+        ends = np.cumsum(np.searchsorted(strata[order], strata[order][events], side="right") - first)
         chosen = np.sort(stream(seed, "pairs").choice(ends[-1], min(most, ends[-1]), replace=False))
         which = np.searchsorted(ends, chosen, side="right")
         partners = first[which] + chosen - np.append(0, ends)[which]
-        return cls(sample.units, np.column_stack([order[cases[which]], order[partners]]))
+        return cls(cases.units, np.column_stack([order[events[which]], order[partners]]))
 
     def __len__(self) -> int:
         return len(self.pairs)
@@ -158,30 +158,28 @@ class Pairs:
         return _tally(self.pairs[block.start : block.stop], len(self.units))
 
 
-def make_scheme(name: str, sample: Sample, options: Options) -> Scheme:
+def make_scheme(name: str, cases: Cases, options: Options) -> Scheme:
     match name:
         case "bootstrap" if isinstance(options.resamples, int):
-            return Bootstrap(sample.units, options.resamples, options.seed)
+            return Bootstrap(cases.units, options.resamples, options.seed)
         case "bootstrap":
-            return Supplied(options.resamples, len(sample))
+            return Supplied(options.resamples, len(cases))
         case "cv":
             return Folds.repeated(
-                sample, options.folds, options.repeats or enough_repeats(sample), options.seed
+                cases, options.folds, options.repeats or enough_repeats(cases), options.seed
             )
         case "loo":
-            return Folds.one_each("leave-one-out", sample.units)
+            return Folds.one_each("leave-one-out", cases.units)
         case "centres":
-            return Folds.one_each("leave-one-centre-out", renumber(sample.extras[str(options.by)].values))
-    return Pairs.of(sample, options.pairs, options.seed)
+            return Folds.one_each("leave-one-centre-out", renumber(cases.extras[str(options.by)].values))
+    return Pairs.of(cases, options.pairs, options.seed)
 
 
-def enough_repeats(sample: Sample) -> int:
+def enough_repeats(cases: Cases) -> int:
     """10, or fewer where more would not move the third decimal."""
-    events = (
-        len(sample) / 2 if sample.events is None else max(1, min(sample.events, len(sample) - sample.events))
-    )
+    events = len(cases) / 2 if cases.events is None else max(1, min(cases.events, len(cases) - cases.events))
     one_repeat_varies_by = (
-        0.3 * math.sqrt(sum(sample.design.recipe.widths)) / events * len(sample) / sample.unit_count
+        0.3 * math.sqrt(sum(cases.design.spec.widths)) / events * len(cases) / cases.unit_count
     )
     return min(10, math.ceil((one_repeat_varies_by / 0.00025) ** 2))
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit import limits
-from honestfit.arrays import Vector, expit, logit
-from honestfit.data.sample import NEGLIGIBLE
-from honestfit.errors import InputError
+from honestfit.cases.cases import NEGLIGIBLE
+from honestfit.core import limits
+from honestfit.core.arrays import Vector, expit, logit
+from honestfit.core.errors import InputError
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.intervals import Z
 from honestfit.findings import Findings
@@ -33,13 +33,13 @@ class Summary:
 
 class Centres(Findings):
     def __init__(self, assessment: Assessment) -> None:
-        sample, options = assessment.sample, assessment.options
-        self.column, groups = str(options.by), sample.groups(str(options.by))
+        cases, options = assessment.cases, assessment.options
+        self.column, groups = str(options.by), cases.groups(str(options.by))
         limits.refuse_above(limits.LEVELS, len(groups), f"values in by={self.column!r}", "Group them.")
         if len(groups) < 2:
             raise InputError(f"by={self.column!r} has only one value, so no centre can be left out.")
-        shared = sum(len(np.unique(sample.units[rows])) for rows in groups.values()) - sample.unit_count
-        if shared > NEGLIGIBLE * sample.unit_count:
+        shared = sum(len(np.unique(cases.units[rows])) for rows in groups.values()) - cases.unit_count
+        if shared > NEGLIGIBLE * cases.unit_count:
             raise InputError(
                 f"Some clusters or copied rows are in more than one {self.column!r}, so no centre would be "
                 f"unseen. If identifiers start anew in each centre, add {self.column!r} to cluster=."
@@ -51,7 +51,7 @@ class Centres(Findings):
         self.each = {}
         for name, rows in groups.items():
             own = replace(unseen, aligned=None).map(functools.partial(np.take, indices=rows, axis=1))
-            self.each[name] = Evaluation(sample.take(rows), own, self.metrics, options)
+            self.each[name] = Evaluation(cases.take(rows), own, self.metrics, options)
         self.summary = {m.name: _summary(m.name, list(self.each.values())) for m in self.metrics}
 
     def table(self) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def _summary(name: str, centres: Sequence[Evaluation]) -> Summary:
     value, low, high = np.array([[(e := c.metrics[name]).estimate, e.low, e.high] for c in centres]).T
     is_ranking = centres[0].metrics[name].metric.needs == "score"
     if is_ranking:  # pooled as log odds, with a perfect ranking moved in by half a case
-        margin = 0.5 / np.array([len(centre.sample) for centre in centres])
+        margin = 0.5 / np.array([len(centre.cases) for centre in centres])
         value = logit(np.clip(value, margin, 1 - margin))
         errors = np.where(value > 0, value - logit(low), logit(high) - value) / Z
     else:

@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from honestfit.data.coding import is_continuous
-from honestfit.data.formula import Formula
-from honestfit.data.request import open_data
-from honestfit.data.sample import prepare
-from honestfit.errors import InputError, listing
+from honestfit.cases.cases import prepare
+from honestfit.cases.coding import is_continuous
+from honestfit.cases.request import open_data
+from honestfit.core.errors import InputError, listing
+from honestfit.core.options import MODEL_OPTIONS, Options
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.intervals import multiplier, replicates, spread
 from honestfit.findings import Findings
-from honestfit.options import MODEL_OPTIONS, Options
+from honestfit.formula.formula import Formula
 from honestfit.resampling.schemes import enough_repeats
 from honestfit.result import Result
 
@@ -60,7 +60,7 @@ class Comparison(Findings):
             for name, found in self.differences.items()
         }
         return {
-            **self.first.sample.facts(),
+            **self.first.cases.facts(),
             "seed": self.first.options.seed,
             "method": self.method,
             "baseline": self.baseline,
@@ -135,7 +135,7 @@ def _differences(result: Result, first: Result) -> dict[str, Difference]:
                 replicates(side.assessment.resampler, side.method, [found.metric])[found.metric]
                 for side, found in ((result, new), (first, old))
             ]
-            reach = multiplier(first.sample.unit_count, widened * new.metric.widening)
+            reach = multiplier(first.cases.unit_count, widened * new.metric.widening)
             half = reach * float(spread(varied[0] - varied[1]))
         gain = new.estimate - old.estimate
         differences[name] = Difference(new.apparent - old.apparent, gain, gain - half, gain + half)

@@ -8,19 +8,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit import limits, parallel
-from honestfit.data.coding import is_continuous
-from honestfit.data.formula import Formula
-from honestfit.data.sample import prepare
-from honestfit.data.syntax import Name
-from honestfit.data.table import Table
-from honestfit.errors import InputError
+from honestfit.cases.cases import prepare
+from honestfit.cases.coding import is_continuous
+from honestfit.core import limits, parallel
+from honestfit.core.errors import InputError
+from honestfit.core.options import MODEL_OPTIONS, Options, several, whole
+from honestfit.core.progress import tracked
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.methods import corrected, value_of
 from honestfit.findings import Findings
-from honestfit.options import MODEL_OPTIONS, Options, several, whole
-from honestfit.progress import tracked
+from honestfit.formula.formula import Formula
+from honestfit.formula.syntax import Name
 from honestfit.resampling.schemes import stream
+from honestfit.tables.table import Table
 
 METHODS = ("bootstrap", ".632+", "cv", "loo")
 OPTIONS = (*MODEL_OPTIONS, "resamples", "folds", "repeats", "seed", "jobs", "progress")

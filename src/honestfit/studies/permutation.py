@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from honestfit import parallel
-from honestfit.arrays import Indices, Vector, renumber
-from honestfit.data.sample import Sample
+from honestfit.cases.cases import Cases
+from honestfit.core import parallel
+from honestfit.core.arrays import Indices, Vector, renumber
+from honestfit.core.options import Options
+from honestfit.core.progress import tracked
 from honestfit.estimates.estimate import Assessment
-from honestfit.options import Options
-from honestfit.outcomes import Outcome, Survival
-from honestfit.progress import tracked
+from honestfit.families import Outcome, Survival
 from honestfit.resampling.schemes import stream
 
 
@@ -36,18 +36,18 @@ def permutation_test(assessment: Assessment) -> Permutation:
     quiet = replace(options, metrics=(assessment.lead.name,), external=None, jobs=1, progress=False)
     shuffles = range(options.permutations)
     results = parallel.in_processes(
-        functools.partial(_rerun, assessment.sample, quiet), shuffles, options.jobs
+        functools.partial(_rerun, assessment.cases, quiet), shuffles, options.jobs
     )
     estimates = np.array(list(tracked(results, len(shuffles), "Shuffling", options.progress)))
     return Permutation(float(assessment.lead_estimate), estimates)
 
 
-def shuffled(sample: Sample, rng: np.random.Generator) -> Outcome:
+def shuffled(cases: Cases, rng: np.random.Generator) -> Outcome:
     """Outcomes move between whole clusters, and stay in their stratum.
 
     Where the outcome varies within clusters, they move between clusters of one size, and within each.
     """
-    outcome, units, strata = sample.outcome, sample.units, sample.design.strata
+    outcome, units, strata = cases.outcome, cases.units, cases.design.strata
     first = np.unique(units, return_index=True)[1]
     values = np.stack([outcome.y, outcome.time]) if isinstance(outcome, Survival) else outcome.y[None]
     if (values == values[:, first[units]]).all():
@@ -68,6 +68,6 @@ def _within(groups: Indices, rng: np.random.Generator) -> Indices:
     return moved
 
 
-def _rerun(sample: Sample, options: Options, shuffle: int) -> float:
-    outcome = shuffled(sample, stream(options.seed, "shuffles", shuffle))
-    return float(Assessment(replace(sample, outcome=outcome), options).lead_estimate)
+def _rerun(cases: Cases, options: Options, shuffle: int) -> float:
+    outcome = shuffled(cases, stream(options.seed, "shuffles", shuffle))
+    return float(Assessment(replace(cases, outcome=outcome), options).lead_estimate)

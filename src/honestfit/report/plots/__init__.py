@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from honestfit.families import Continuous, Survival
 from honestfit.findings import Findings
-from honestfit.outcomes import Continuous, Survival
 from honestfit.report.plots import curves, resamples, studies
 from honestfit.result import Result
 from honestfit.studies.centres import Centres

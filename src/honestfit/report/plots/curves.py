@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from honestfit.arrays import Vector
+from honestfit.core.arrays import Vector
 from honestfit.estimates.estimate import Curve
+from honestfit.families import Continuous, Survival
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.decisions import decision_curve
 from honestfit.metrics.discrimination import roc_curve
 from honestfit.metrics.smooth import calibration_curve
-from honestfit.outcomes import Continuous, Survival
 from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
-from honestfit.outcomes import Continuous
+from honestfit.families import Continuous
 from honestfit.report.phrases import count, scheme_in_words
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
 from honestfit.result import Result
@@ -49,12 +49,12 @@ def optimism(result: Result, ax: Axes) -> None:
 
 def stability(result: Result, ax: Axes) -> None:
     """The middle 95% of the refits' predictions, for cases spread evenly over the final model's."""
-    assessment, is_risk = result.assessment, not isinstance(result.sample.outcome, Continuous)
+    assessment, is_risk = result.assessment, not isinstance(result.cases.outcome, Continuous)
     own = assessment.resampler.apparent.expected[0]
-    cases = np.argsort(own, kind="stable")[
+    shown = np.argsort(own, kind="stable")[
         np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
     ]
-    own, refitted = own[cases], assessment.refits.predictions(cases).expected
+    own, refitted = own[shown], assessment.refits.predictions(shown).expected
     assert refitted is not None
     low, high = np.nanquantile(refitted, [0.025, 0.975], axis=0)
     bars = LineCollection(

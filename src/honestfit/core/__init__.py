@@ -1,0 +1,1 @@
+"""What every layer needs: arrays, kernels, errors, limits, options and parallel work."""

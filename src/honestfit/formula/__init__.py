@@ -1,0 +1,1 @@
+"""From a formula and some columns to a design matrix."""

@@ -1,0 +1,79 @@
+"""A formula, resolved against a table: which columns play which part."""
+
+from dataclasses import dataclass
+
+from honestfit.core.arrays import cached
+from honestfit.core.errors import InputError, listing
+from honestfit.core.options import Options
+from honestfit.formula.syntax import DOT, Call, Expression, Name, names_in, parse_formula, walk
+from honestfit.formula.terms import Term, expand
+from honestfit.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    text: str
+    outcome: Expression
+    terms: list[Term]
+    strata: Expression | None
+    named: set[str]  # the columns that were written out, and did not come in through `.`
+    raw: bool = False  # whether the model encodes plain columns itself
+
+    @classmethod
+    def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
+        """`given` is the outcome if it was passed as y=."""
+        outcome: Expression | None
+        predictors: Expression
+        if text is None or text in table.frame.columns:
+            outcome, predictors = (Name(text) if text else None), DOT
+        elif isinstance(text, str):
+            outcome, predictors = parse_formula(text)
+        else:
+            raise InputError(
+                "The formula must be text, such as 'y ~ age + sex'. Pass an array of outcomes as y=."
+            )
+        if given and outcome and outcome != given:
+            raise InputError(
+                f"The outcome is given twice: as y= and as {outcome}. Start the formula with '~'."
+            )
+        outcome = outcome or given or Name(table.names[0])
+        named = names_in(outcome, predictors)
+        table.require(named)
+        if not names_in(outcome):
+            raise InputError(f"The outcome {outcome} uses no column.")
+
+        calls = [part for part in walk(predictors) if isinstance(part, Call) and _is_strata(part)]
+        strata = tuple(part for call in calls for part in call.arguments)
+        aside = {*names_in(outcome, *strata), *options.cluster_columns, options.by}
+        terms = expand(predictors, [name for name in table.names if name not in aside])
+        if any(len(term) > 1 and any(map(_is_strata, term)) for term in terms):
+            raise InputError("strata() cannot be part of an interaction.")
+        formula = cls(
+            text
+            if text and text not in table.frame.columns and "~" in text[1:]
+            else f"{outcome} ~ {predictors}",
+            outcome,
+            [term for term in terms if not _is_strata(term[0])],
+            Call("strata", strata) if calls else None,
+            set(named),
+            options.outside_model,
+        )
+        if not formula.terms or not formula.predictors:
+            raise InputError("The formula has no predictors.")
+        if twice := set(formula.predictors) & set(names_in(outcome)):
+            raise InputError(
+                f"{listing(map(repr, twice))} is both the outcome and a predictor. Leave it out."
+            )
+        return formula
+
+    @cached
+    def parts(self) -> list[Expression]:
+        return [*(part for term in self.terms for part in term), *filter(None, [self.strata])]
+
+    @cached
+    def predictors(self) -> list[str]:
+        return names_in(*self.parts)
+
+
+def _is_strata(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.function in ("strata", "strat")
