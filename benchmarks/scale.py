@@ -21,7 +21,7 @@ from honestfit.core.options import Options
 from honestfit.families import Survival
 from honestfit.metrics.base import Scored
 from honestfit.metrics.discrimination import harrell_c
-from honestfit.models.base import Predictions
+from honestfit.core.predictions import Predictions
 from honestfit.tables.files import load
 
 UCLA = ["validate", DATA / "ucla_admissions.csv", "admit ~ gre + gpa + factor(rank)"]

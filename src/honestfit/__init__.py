@@ -1,12 +1,9 @@
 """How well a prediction model will really do on new cases, from the data you have."""
 
-__version__ = "0.1.0"
-
+from honestfit.api import auc_adjust, compare, noise_study, validate
 from honestfit.core.errors import InputError
+from honestfit.core.version import __version__
 from honestfit.metrics.custom import metric
-from honestfit.result import Result
-from honestfit.studies.comparison import compare
-from honestfit.studies.noise import noise_study
-from honestfit.validation import auc_adjust, validate
+from honestfit.results.result import Result
 
-__all__ = ["InputError", "Result", "auc_adjust", "compare", "metric", "noise_study", "validate"]
+__all__ = ["InputError", "Result", "__version__", "auc_adjust", "compare", "metric", "noise_study", "validate"]

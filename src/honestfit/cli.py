@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 import honestfit
 from honestfit.core.errors import InputError, unknown
 from honestfit.core.options import LISTS, Options, flag
-from honestfit.findings import Findings
-from honestfit.report.saving import FORMATS, check_targets, save
+from honestfit.results.findings import Findings
+from honestfit.core.files import FORMATS, check_targets
 from honestfit.studies import comparison, noise
 
 FIELDS = {field.name: field for field in dataclasses.fields(Options)}
@@ -48,7 +48,7 @@ def _run(given: dict[str, Any]) -> None:
         else "\n\n".join(map(str, parts)),
         flush=True,
     )
-    save(targets, findings, kind)
+    findings.save_files(targets, kind)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -1,43 +1,48 @@
-"""The rows that a validation works on: their design, their outcome, and which stay together."""
+"""The rows that a model is fitted to or judged on: their design, their outcome, and which stay together."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from honestfit.cases.coding import FEWEST_CASES, Coding, is_continuous, split_outcome
-from honestfit.cases.units import find_units
-from honestfit.core.arrays import Indices, Mask, renumber, units_with
-from honestfit.core.errors import InputError, listing
-from honestfit.core.options import Options
-from honestfit.families import Outcome, Survival
+from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, cached, renumber
+from honestfit.families import Family, Outcome
 from honestfit.formula.design import Design, DesignSpec
-from honestfit.formula.evaluate import wanted_as_categories
-from honestfit.formula.formula import Formula
-from honestfit.formula.syntax import Name, names_in, quote
+from honestfit.formula.evaluate import Columns
 from honestfit.tables.column import Column
-from honestfit.tables.identifiers import is_identifier
-from honestfit.tables.interpret import interpret
-from honestfit.tables.table import Table
 
 NEGLIGIBLE = 0.01  # the share of rows that may repeat others without moving an interval or a centre's score
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
-    formula: Formula
-    coding: Coding
-    design: Design
-    outcome: Outcome
-    units: Indices  # what is resampled: each row's own number, or its cluster's
-    extras: dict[str, Column] = field(default_factory=dict)  # the columns of by= and subgroups=
+class Account:
+    """What became of the table's rows and cells, for the reader."""
+
+    path: str | None = None
+    notes: tuple[str, ...] = ()
+    positions: tuple[str, ...] = ()  # the columns that an array of new rows must have, in order
     rows_dropped: int = 0
     dropped_through: dict[str, int] = field(default_factory=dict)  # missing cells, by column
     imputed: dict[str, int] = field(default_factory=dict)
+    far_out: dict[str, int] = field(default_factory=dict)  # values far beyond those that the model was fitted to
+    censored: dict[str, int] = field(default_factory=dict)  # by value of the status, where there are several
     copies: int = 0  # rows that repeat an earlier one
-    notes: tuple[str, ...] = ()
-    path: str | None = None
+    people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
+    strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
+
+
+@dataclass(frozen=True, eq=False)
+class Cases(Remembers):
+    """A resample is a whole number of counts for each row, and travels apart."""
+
+    formula: str
+    family: Family
+    design: Design
+    outcome: Outcome
+    units: Indices  # what is resampled: each row's own number, or its cluster's
+    weights: Vector  # of sampling, with a mean of 1
+    extras: dict[str, Column] = field(default_factory=dict)  # the columns of by= and subgroups=
+    account: Account = field(default_factory=Account)
 
     def __len__(self) -> int:
         return len(self.units)
@@ -52,7 +57,15 @@ class Cases:
 
     @property
     def events(self) -> int | None:
-        return int(self.outcome.y.sum()) if self.coding.known else None
+        return self.outcome.events
+
+    @cached
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def weighted(self, counts: Matrix) -> Matrix:
+        """What each row counts for, in a fit or in a metric."""
+        return counts * self.weights if self.is_weighted else counts
 
     def groups(self, name: str) -> dict[str, Indices]:
         """The rows with each value of the column of by= or subgroups=."""
@@ -61,78 +74,25 @@ class Cases:
         return {level: own for level, own in zip(column.levels, rows, strict=False) if len(own)}
 
     def take(self, rows: Indices) -> "Cases":
-        design, outcome = self.design.take(rows), self.outcome.take(rows)
-        return Cases(self.formula, self.coding, design, outcome, renumber(self.units[rows]))
+        design, outcome, units = self.design.take(rows), self.outcome.take(rows), renumber(self.units[rows])
+        return Cases(self.formula, self.family, design, outcome, units, self.weights[rows])
 
     def facts(self) -> dict[str, Any]:
+        account = self.account
         return {
             "rows": len(self),
-            "rows_dropped": self.rows_dropped,
-            "dropped_through": self.dropped_through,
-            "imputed": self.imputed,
+            "rows_dropped": account.rows_dropped,
+            "dropped_through": account.dropped_through,
+            "imputed": account.imputed,
             "events": self.events,
-            "event": self.coding.event_name,
+            "event": self.family.event,
             "clusters": self.unit_count if self.clustered else None,
-            "copies": self.copies,
+            "copies": account.copies,
+            **{name: found for name in ("censored", "far_out") if (found := getattr(account, name))},
         }
 
 
-def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list[Cases]:
-    """One sample to a formula, all of the same rows and units, so that their models can be compared."""
-    outcome = formulas[0].outcome
-    extras = [name for name in (options.by, options.subgroups) if name]
-    table.require([*options.cluster_columns, *extras])
-    predictors = _read_predictors(table, formulas, options)
-    status = split_outcome(outcome)[1]
-    labels = {status.name} if isinstance(status, Name) and not is_continuous(outcome, options) else set()
-    responses = {
-        name: interpret(table, name, options.letter_case, name in labels) for name in names_in(outcome)
-    }
-    keys = {
-        name: interpret(table, name, options.letter_case, True)
-        for name in (*options.cluster_columns, *extras)
-    }
-
-    strata = {name: predictors[name] for f in formulas if f.strata for name in names_in(f.strata)}
-    required = responses | keys | strata | (predictors if options.missing == "drop" else {})
-    complete, dropped_through = complete_rows(required, len(table.frame))
-    _refuse_losing_most(complete, dropped_through, set(predictors) if options.missing == "drop" else set())
-    rows = slice(None) if complete.all() else complete
-    predictors, responses, keys = (
-        {name: column.take(rows) for name, column in columns.items()}
-        for columns in (predictors, responses, keys)
-    )
-    holes = complete_rows(predictors, int(complete.sum()))[1]
-    if empty := [name for name, count in holes.items() if count == complete.sum()]:
-        raise InputError(f"There are no values in {listing(map(repr, empty))}. Leave such columns out.")
-
-    coding = Coding.learn(outcome, responses, options)
-    grouping = find_units(table, complete, formulas, predictors, options)
-    samples = []
-    for formula in formulas:
-        columns = {name: predictors[name] for name in formula.predictors}
-        spec = DesignSpec.learn(formula.terms, formula.strata, columns, formula.raw)
-        design = Design(spec, columns, table.frame.iloc[rows], table.is_array)
-        cases = Cases(
-            formula,
-            coding,
-            design,
-            coding.outcome(responses, design.strata),
-            grouping.units,
-            extras={name: keys[name] for name in extras},
-            rows_dropped=int((~complete).sum()),
-            dropped_through=dropped_through,
-            imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
-            copies=grouping.copies,
-            notes=table.notes,
-            path=table.path,
-        )
-        _check(cases, options)
-        samples.append(cases)
-    return samples
-
-
-def complete_rows(columns: dict[str, Column], rows: int) -> tuple[Mask, dict[str, int]]:
+def complete_rows(columns: Columns, rows: int) -> tuple[Mask, dict[str, int]]:
     """Which rows have no missing cell, and how many are missing in each column, the worst first."""
     complete, missing = np.ones(rows, bool), {}
     for name, column in columns.items():
@@ -142,49 +102,11 @@ def complete_rows(columns: dict[str, Column], rows: int) -> tuple[Mask, dict[str
     return complete, dict(sorted(missing.items(), key=lambda item: -item[1]))
 
 
-def _read_predictors(table: Table, formulas: Sequence[Formula], options: Options) -> dict[str, Column]:
-    categories = wanted_as_categories(*(part for formula in formulas for part in formula.parts))
-    names = dict.fromkeys(name for formula in formulas for name in formula.predictors)
-    columns = {name: interpret(table, name, options.letter_case, name in categories) for name in names}
-    for formula in formulas:
-        swept_in = (columns[name] for name in formula.predictors if name not in formula.named)
-        reasons = {
-            c.name: c.unfit or "looks like an identifier" for c in swept_in if c.unfit or is_identifier(c)
-        }
-        if reasons:
-            found = listing(f"{name!r} {reason}" for name, reason in reasons.items())
-            without = "".join(f" - {quote(name)}" for name in list(reasons)[:8])
-            raise InputError(
-                f"The formula's '.' takes in columns that cannot predict new cases: {found}. Leave them out, "
-                f'as in "{formula.text}{without}". To keep one, name it in the formula.'
-            )
-    return columns
+def taken(columns: Columns, rows: Mask) -> dict[str, Column]:
+    return dict(columns) if rows.all() else {name: column.take(rows) for name, column in columns.items()}
 
 
-def _refuse_losing_most(complete: Mask, missing: dict[str, int], imputable: set[str]) -> None:
-    if complete.mean() < 0.5:
-        columns = listing(f"{name!r} ({count:,})" for name, count in missing.items())
-        advice = "Leave those columns out, or use missing='impute'." if imputable & set(missing) else ""
-        raise InputError(
-            f"{(~complete).sum():,} of {len(complete):,} rows, more than half, would be dropped for missing "
-            f"values in {columns}. {advice or 'Remove those rows first if that is what you intend.'}"
-        )
-
-
-def _check(cases: Cases, options: Options) -> None:
-    cases.coding.check_enough(cases.outcome)
-    if cases.formula.strata and not isinstance(cases.outcome, Survival):
-        raise InputError("strata() needs a Surv(time, status) outcome. For categories use factor().")
-    if options.by in cases.formula.predictors:
-        raise InputError(
-            f"{options.by!r} cannot be both by= and in the formula: a new centre's value is unseen."
-        )
-    if cases.clustered:
-        classes = cases.outcome.classes
-        needed = [1.0] if isinstance(cases.outcome, Survival) else np.unique(classes)
-        rarest = min(units_with(cases.units, classes == value) for value in needed)
-        if cases.unit_count < FEWEST_CASES or rarest < 2:
-            raise InputError(
-                f"The rows form only {cases.unit_count} clusters, {rarest} of them with the rarer outcome. "
-                f"Resampling needs {FEWEST_CASES} and 2. For a few centres use by= instead of cluster=."
-            )
+def stratum_names(spec: DesignSpec) -> dict[int, str]:
+    """By position, in the order of the levels. Empty for a model without strata."""
+    strata = spec.strata
+    return {int(i): strata.known.levels[i] for i in sorted(strata.order)} if strata else {}

@@ -1,76 +1,120 @@
-"""Rows that a fitted model has not seen, read in the terms of the sample that it was fitted to."""
+"""Rows that a fitted model has not seen, read in the terms of those that it was fitted to."""
 
-from dataclasses import replace
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from honestfit.cases.cases import Cases, complete_rows
-from honestfit.core.arrays import Mask, renumber
+from honestfit.cases.cases import Account, Cases, complete_rows, taken
+from honestfit.cases.prepare import check_groups, count_holes, design_of, read_clusters, read_extras, read_responses
+from honestfit.cases.units import find_units
+from honestfit.core.arrays import Mask, Vector, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
-from honestfit.formula.design import Design
+from honestfit.families import Family
+from honestfit.formula.design import Design, DesignSpec
+from honestfit.formula.evaluate import Columns
 from honestfit.formula.syntax import names_in
 from honestfit.tables.column import Column
 from honestfit.tables.files import load
 from honestfit.tables.interpret import interpret
 from honestfit.tables.table import Table
 
-
-def open_new(data: Any, cases: Cases, options: Options) -> Table:
-    table = load(data, replace(options, sheet=None)).respelled(set(cases.design.source.columns))
-    if table.is_array:  # its columns go by position
-        outcome = names_in(cases.formula.outcome)
-        names = [
-            name for name in cases.design.source.columns if name not in (*outcome, *options.cluster_columns)
-        ]
-        if len(names) != len(table.names):
-            raise InputError(f"The array has {len(table.names)} columns, but must have: {listing(names)}.")
-        table = replace(table, frame=table.frame.set_axis(names, axis=1))
-    return table
+RANGE_STEPS = 5  # at least, in a range that is rounded outward
 
 
-def new_design(table: Table, cases: Cases, options: Options) -> tuple[Design, dict[str, Column]]:
-    """The design of all the rows, and those of its columns in which a row must have a value."""
-    known = cases.design.columns
-    table.require(list(known))
-    columns = {
-        name: interpret(table, name, options.letter_case, bool(column.levels)).like(column)
-        for name, column in known.items()
-    }
-    strata = names_in(cases.formula.strata) if cases.formula.strata else []
-    required = columns if options.missing == "drop" else {name: columns[name] for name in strata}
-    return replace(cases.design, columns=columns, source=table.frame), required
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """What a model expects of a table. It holds no rows."""
+
+    formula: str
+    family: Family
+    spec: DesignSpec
+    columns: Columns  # the predictors that must be there, each with its levels if it has any
+    ranges: Mapping[str, tuple[float, float]]  # of the numbers, rounded outward
+    positions: tuple[str, ...] = ()  # the names of an array's columns
+    is_array: bool = False
+
+    @classmethod
+    def of(cls, cases: Cases) -> "Layout":
+        design, no_rows = cases.design, np.zeros(0)
+        ranges = {name: rounded_range(c.values) for name, c in design.columns.items() if not c.levels}
+        columns = {name: replace(column, values=no_rows) for name, column in design.columns.items()}
+        return cls(cases.formula, cases.family, design.spec, columns, ranges, cases.account.positions, design.is_array)
+
+    def open(self, data: Any, options: Options) -> Table:
+        wanted = {*self.columns, *names_in(self.family.expression), *options.cluster_columns}
+        table = load(data, options).respelled(wanted | set(filter(None, [options.by, options.subgroups])))
+        if not table.is_array:
+            return table
+        if len(self.positions) != len(table.names):
+            raise InputError(f"The array has {len(table.names)} columns, but must have: {listing(self.positions)}.")
+        return replace(table, frame=table.frame.set_axis(self.positions, axis=1))
+
+    def read(self, table: Table, options: Options) -> tuple[Columns, Columns]:
+        """The predictors, and those of them in which a row must have a value."""
+        table.require(list(self.columns))
+        columns = {
+            name: interpret(table, name, options.letter_case, bool(known.levels)).like(known)
+            for name, known in self.columns.items()
+        }
+        strata = names_in(self.spec.strata.expression) if self.spec.strata else []
+        return columns, columns if options.missing == "drop" else {name: columns[name] for name in strata}
+
+    def design(self, columns: Columns, table: Table, rows: Mask) -> Design:
+        return replace(design_of(self.spec, taken(columns, rows), table, rows), is_array=self.is_array)
+
+    def cases(self, table: Table, options: Options) -> Cases:
+        """The complete rows, with their outcomes. They are clustered if they have the cluster columns."""
+        family, (columns, required) = self.family.under(options), self.read(table, options)
+        count_holes(columns, len(table.frame))
+        responses = read_responses(table, type(family), family.expression, options)
+        if not set(options.cluster_columns) <= set(table.names):
+            options = replace(options, cluster=())
+        keys = read_clusters(table, options.cluster_columns, options) | (extras := read_extras(table, options))
+        in_use, missing = complete_rows({**required, **responses, **keys}, len(table.frame))
+        if not in_use.any():
+            raise InputError(f"No row of the new data is complete. Values are missing in {listing(missing)}.")
+
+        design, responses, weights = self.design(columns, table, in_use), taken(responses, in_use), np.ones(in_use.sum())
+        outcome = family.outcome(responses, design.strata, weights)
+        family.check_enough(outcome)
+        grouping = find_units(table, in_use, [], {}, options)
+        account = Account(
+            table.path,
+            table.notes,
+            rows_dropped=int((~in_use).sum()),
+            dropped_through=missing,
+            imputed=count_holes(design.columns, len(design)) if options.missing == "impute" else {},
+            far_out=self.far_out(design.columns),
+            censored=family.censored(responses),
+            people=grouping.people,
+        )
+        cases = Cases(self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account)
+        check_groups(cases, options)
+        return cases
+
+    def far_out(self, columns: Columns) -> dict[str, int]:
+        """How many values lie so far beyond the range seen that another unit, or a code, may be the cause."""
+        counts = {name: _far_out(columns[name], *ends) for name, ends in self.ranges.items() if name in columns}
+        return {name: count for name, count in counts.items() if count}
 
 
-def new_cases(table: Table, cases: Cases, options: Options) -> Cases:
-    """The complete rows, with their outcomes. They are clustered if they have the cluster columns."""
-    design, required = new_design(table, cases, options)
-    table.require(names_in(cases.formula.outcome))
-    responses = {
-        name: interpret(table, name, options.letter_case) for name in names_in(cases.formula.outcome)
-    }
-    clusters = options.cluster_columns if set(options.cluster_columns) <= set(table.names) else ()
-    keys = {name: interpret(table, name, options.letter_case, True) for name in clusters}
-    complete, missing = complete_rows(required | responses | keys, len(design))
-    if not complete.any():
-        raise InputError(f"No row of the new data is complete. Values are missing in {listing(missing)}.")
-    design = design.take(complete)
-    outcome = cases.coding.outcome(_taken(responses, complete), design.strata)
-    cases.coding.check_enough(outcome)
-    ids = [column.values for column in _taken(keys, complete).values()]
-    return Cases(
-        cases.formula,
-        cases.coding,
-        design,
-        outcome,
-        renumber(np.column_stack(ids)) if ids else np.arange(len(design)),
-        rows_dropped=int((~complete).sum()),
-        dropped_through=missing,
-        notes=table.notes,
-        path=table.path,
-    )
+def rounded_range(values: Vector) -> tuple[float, float]:
+    """Round numbers on either side of the values. An end keeps its sign, and so tells of the unit."""
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    step = round_step((high - low or abs(high)) / RANGE_STEPS)
+    return _round_down(low, step), 0.0 - _round_down(-high, step)
 
 
-def _taken(columns: dict[str, Column], rows: Mask) -> dict[str, Column]:
-    return {name: column.take(rows) for name, column in columns.items()}
+def _round_down(value: float, step: float) -> float:
+    step = min(step, round_step(value)) if value > 0 else step
+    return float(f"{math.floor(value / step) * step:.15g}")
+
+
+def _far_out(column: Column, low: float, high: float) -> int:
+    margin = (high - low) / 2
+    least = max(low - margin, low / 2) if low > 0 else low - margin
+    return int(((column.values < least) | (column.values > high + margin)).sum())

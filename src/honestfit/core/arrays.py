@@ -1,5 +1,6 @@
 """Names for the shapes of array in use, and the small helpers that every layer needs."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
@@ -36,6 +37,9 @@ class Remembers:
             done[key] = compute(self, *arguments)
         return done[key]
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_done"}
+
 
 def ratio(top: Any, bottom: Any) -> Vector:
     """top / bottom, undefined (NaN) where the bottom is 0."""
@@ -67,3 +71,11 @@ def renumber(keys: Any) -> Indices:
     """Number equal keys 0, 1, 2... in order of first appearance, so that their names cannot matter."""
     _, first, codes = np.unique(keys, return_index=True, return_inverse=True, axis=0)
     return np.argsort(np.argsort(first))[codes.ravel()]
+
+
+def round_step(size: float) -> float:
+    """The largest of ... 0.1, 0.2, 0.5, 1, 2, 5, 10 ... that is no more than `size`."""
+    if not size > 0:
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(size))
+    return power * (5 if 5 * power <= size else 2 if 2 * power <= size else 1)

@@ -14,7 +14,7 @@ def deal_folds(
     """
     units = np.unique(units, return_inverse=True)[1]
     shares = np.bincount(units, classes) / np.bincount(units)
-    folds = min(folds, most_folds(units, classes) if each_has_all else len(shares))
+    folds = min(folds, max(2, most_folds(units, classes)) if each_has_all else len(shares))
     shuffled = rng.permutation(len(shares))
     in_turn = shuffled[np.argsort(shares[shuffled], kind="stable")]
     # Each round is dealt in an order of its own, unless that could leave a fold short of a class.
@@ -29,4 +29,4 @@ def deal_folds(
 
 def most_folds(units: Indices, classes: Vector) -> int:
     """The number of units that hold the rarer class."""
-    return max(2, min(units_with(units, classes == value) for value in np.unique(classes)))
+    return min(units_with(units, classes == value) for value in np.unique(classes))

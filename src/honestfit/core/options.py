@@ -4,7 +4,7 @@ import dataclasses
 import math
 import numbers
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,9 @@ METHODS = ("auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", 
 SHRINKING_PENALTIES = ("lasso", "ridge", "elastic-net")
 LISTS = ("unpenalised", "metrics", "cluster", "competing", "missing_codes")
 MODEL_OPTIONS = ("model", "penalty", "lambda_", "alpha", "unpenalised", "tuning_folds", "select", "p_stay")
+FAMILY_OPTIONS = ("event", "threshold", "horizon", "competing")  # only some kinds of outcome have these
+FOR_READING = ("missing_codes", "letter_case", "decimal", "sheet")
+FOR_EVALUATING = (*FOR_READING, "subset", "metrics", "threshold", "horizon", "competing", "cluster", "by", "subgroups", "seed", "jobs", "progress")
 
 
 def flag(name: str) -> str:
@@ -183,15 +186,16 @@ class Options:
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "Options":
         """Check what a user passed. None stands for the default."""
-        checks = {field.name: field.metadata["check"] for field in dataclasses.fields(cls)}
-        for name in given:
-            if name not in checks:
-                raise unknown("option", name, checks)
-        options = cls(
-            **{name: checks[name](name, value) for name, value in given.items() if value is not None}
-        )
+        options = cls(**_checked(given))
         options._refuse_conflicts()
         return options
+
+    def updated(self, given: Mapping[str, Any], allowed: Collection[str], job: str) -> "Options":
+        """With what a user passed for a job that takes only some of the options."""
+        checked = _checked(given)
+        if idle := [name for name in checked if name not in allowed]:
+            raise InputError(f"The option {idle[0]} has no meaning for {job}, which takes: {', '.join(allowed)}.")
+        return dataclasses.replace(self, **checked)
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
@@ -201,6 +205,10 @@ class Options:
     @property
     def outside_model(self) -> bool:
         return not (self.model is None or isinstance(self.model, str))
+
+    @property
+    def selects(self) -> bool:
+        return bool(self.select) or self.penalty in ("lasso", "elastic-net")
 
     @property
     def cluster_columns(self) -> tuple[str, ...]:
@@ -227,3 +235,11 @@ class Options:
                 raise InputError(f"The option {name} needs {what}.")
         if self.missing == "keep" and not self.outside_model:
             raise InputError("missing='keep' is for a model= that handles missing values. Use 'impute'.")
+
+
+def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
+    checks = {field.name: field.metadata["check"] for field in dataclasses.fields(Options)}
+    for name in given:
+        if name not in checks:
+            raise unknown("option", name, checks)
+    return {name: checks[name](name, value) for name, value in given.items() if value is not None}

@@ -5,27 +5,27 @@ import numpy as np
 from honestfit.estimates.methods import corrected, value_of
 from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import catalogue
-from honestfit.resampling.loop import Resampler
+from honestfit.resampling.evidence import Evidence
 
 AGREEMENT = {"lead": 0.01, "brier": 0.005, "calibration_slope": 0.15}
 MOST_SEPARATED = 0.1
 
 
-def judges(resampler: Resampler) -> list[Metric]:
+def judges(evidence: Evidence) -> list[Metric]:
     """The metrics that decide: the leading one, and those others that the model gives."""
-    lead, *others = catalogue(resampler.cases.outcome, resampler.options)[0]
+    lead, *others = catalogue(evidence.cases.family, evidence.options)[0]
     return [
         lead,
-        *(m for m in others if m.name in AGREEMENT and resampler.apparent.predictions.gives(m.needs)),
+        *(m for m in others if m.name in AGREEMENT and evidence.apparent.predictions.gives(m.needs)),
     ]
 
 
-def doubts_about_harrell(resampler: Resampler, metrics: list[Metric]) -> list[str]:
+def doubts_about_harrell(evidence: Evidence, metrics: list[Metric]) -> list[str]:
     """Why Harrell's estimate cannot be trusted here, in plain words. `metrics` are the judges."""
     lead, doubts = metrics[0], []
-    harrell, crossed = corrected(resampler, "bootstrap", metrics), corrected(resampler, "cv", metrics)
-    perfect = resampler.refits("bootstrap").measure([lead])[lead]["training"] > 1 - 1e-12
-    if value_of(lead, resampler.apparent) > 1 - 1e-12:
+    harrell, crossed = corrected(evidence, "bootstrap", metrics), corrected(evidence, "cv", metrics)
+    perfect = evidence.refits["bootstrap"].measure([lead])[lead]["training"] > 1 - 1e-12
+    if value_of(lead, evidence.apparent) > 1 - 1e-12:
         doubts.append("the model fits its own rows perfectly")
     elif np.mean(perfect) > MOST_SEPARATED:
         doubts.append(f"the model fits {perfect.sum()} of {len(perfect)} resamples perfectly")

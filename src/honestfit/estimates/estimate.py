@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Vector, cached
+from honestfit.core.arrays import Indices, Remembers, Vector, cached
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.intervals import interval, replicates, widening
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
-from honestfit.families import Continuous
-from honestfit.metrics.base import Metric
-from honestfit.metrics.catalogue import choose_metrics
-from honestfit.resampling.loop import Refits, Resampler
+from honestfit.metrics.base import Metric, Scored
+from honestfit.resampling.evidence import Refits, Evidence
 
-MOST_LEFT_OUT_SINGLY = 10_000  # above this many units, method="all" goes without leave-one-out
 
 
 @dataclass(frozen=True)
@@ -49,20 +46,35 @@ class Curve(NamedTuple):
     band: tuple[Vector, Vector] | None
 
 
-class Assessment:
-    """A model's validation on a sample, under the method that the options or the data choose."""
+@dataclass(frozen=True, eq=False)
+class Assessment(Remembers):
+    """Evidence, and the method that the options or the data choose for reading it."""
 
-    def __init__(
-        self, cases: Cases, options: Options, resampler: Resampler | None = None, with_harrell: bool = False
-    ) -> None:
-        self.cases, self.options, self.resampler = cases, options, resampler or Resampler(cases, options)
-        self.metrics = choose_metrics(cases.outcome, self.resampler.apparent.predictions, options)
-        self.methods = _methods_to_run(cases, options, with_harrell)
-        self.doubts: list[str] = []
-        if self.is_auto:
-            asked = {metric.name: metric for metric in self.metrics}
-            deciding = [asked.get(metric.name, metric) for metric in judges(self.resampler)]
-            self.doubts = doubts_about_harrell(self.resampler, deciding)
+    evidence: Evidence
+    metrics: Sequence[Metric]
+    methods: Sequence[str]  # all that were run
+    doubts: Sequence[str] = ()  # about Harrell's estimate
+
+    @classmethod
+    def of(cls, evidence: Evidence, metrics: Sequence[Metric], methods: Sequence[str]) -> "Assessment":
+        assessment = cls(evidence, metrics, methods)
+        if not assessment.is_auto:
+            return assessment
+        asked = {metric.name: metric for metric in metrics}
+        deciding = [asked.get(metric.name, metric) for metric in judges(evidence)]
+        return replace(assessment, doubts=doubts_about_harrell(evidence, deciding))
+
+    @property
+    def cases(self) -> Cases:
+        return self.evidence.cases
+
+    @property
+    def options(self) -> Options:
+        return self.evidence.options
+
+    @property
+    def scored(self) -> Scored:
+        return self.evidence.apparent
 
     @property
     def is_auto(self) -> bool:
@@ -78,46 +90,41 @@ class Assessment:
 
     @cached
     def lead_estimate(self) -> Vector:
-        return corrected(self.resampler, self.method, [self.lead])[self.lead]
-
-    @property
-    def chance(self) -> float:
-        """The leading metric's value for a model that knows nothing."""
-        return 0.0 if isinstance(self.cases.outcome, Continuous) else 0.5
+        return corrected(self.evidence, self.method, [self.lead])[self.lead]
 
     @cached
     def overfit(self) -> float:
         """The share of the leading metric's apparent gain over chance that is optimism."""
-        apparent = value_of(self.lead, self.resampler.apparent)
-        return float(overfitting(apparent, self.lead_estimate, self.chance))
+        apparent = value_of(self.lead, self.evidence.apparent)
+        return float(overfitting(apparent, self.lead_estimate, self.cases.family.chance))
 
     @property
     def widening(self) -> float:
-        return widening(self.resampler, self.overfit)
+        return widening(self.evidence, self.overfit)
 
     @property
     def refits(self) -> Refits:
         """The fits that show how the model varies: the bootstrap's, unless it was not run."""
-        return self.resampler.refits(
+        return self.evidence.refits[
             "bootstrap" if "bootstrap" in self.methods else METHODS[self.method].scheme
-        )
+        ]
 
     @property
     def all_refits(self) -> list[Refits]:
         schemes = dict.fromkeys(METHODS[method].scheme for method in self.methods)
-        return [self.resampler.refits(scheme) for scheme in schemes]
+        return [self.evidence.refits[scheme] for scheme in schemes]
 
     def estimates(self, metrics: Sequence[Metric], rows: Indices | None = None) -> list[Estimate]:
         """`rows` are the cases that the metrics look at, if not all."""
-        by_method = {method: corrected(self.resampler, method, metrics) for method in self.methods}
+        by_method = {method: corrected(self.evidence, method, metrics) for method in self.methods}
         bands = self.intervals(metrics, rows)
-        refits = self.resampler.refits(METHODS[self.method].scheme)
+        refits = self.evidence.refits[METHODS[self.method].scheme]
         views = ("training", "original") if self.method == "bootstrap" else ("left_out",)
         estimates = []
         for metric in metrics:
             estimate, (low, high) = by_method[self.method][metric], bands.get(metric, (math.nan, math.nan))
             values = refits.measure([metric])[metric] if np.isfinite(estimate) else dict.fromkeys(views, 0)
-            figures = map(float, (value_of(metric, self.resampler.apparent), estimate, low, high))
+            figures = map(float, (value_of(metric, self.evidence.apparent), estimate, low, high))
             others = {method: float(found[metric]) for method, found in by_method.items()}
             undefined = int(np.sum(~np.isfinite(sum(values[view] for view in views))))
             estimates.append(Estimate(metric, *figures, others, undefined))  # type: ignore[arg-type, call-arg]
@@ -125,17 +132,17 @@ class Assessment:
 
     def curve(self, metric: Metric) -> Curve:
         """From the fits already made, and by the same method as the table."""
-        estimate = corrected(self.resampler, self.method, [metric])[metric]
+        estimate = corrected(self.evidence, self.method, [metric])[metric]
         return Curve(
-            value_of(metric, self.resampler.apparent), estimate, self.intervals([metric]).get(metric)
+            value_of(metric, self.evidence.apparent), estimate, self.intervals([metric]).get(metric)
         )
 
     def intervals(
         self, metrics: Sequence[Metric], rows: Indices | None = None
     ) -> dict[Metric, tuple[Vector, Vector]]:
-        estimates = corrected(self.resampler, self.method, metrics)
+        estimates = corrected(self.evidence, self.method, metrics)
         wanted = [m for m in metrics if m.has_interval and np.isfinite(estimates[m]).any()]
-        if (solution := self.resampler.final.regression) and solution.separated:
+        if (solution := self.evidence.final.regression) and solution.separated:
             wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
         outcome = self.cases.outcome if rows is None else self.cases.outcome.take(rows)
         units = self.cases.unit_count if rows is None else len(np.unique(self.cases.units[rows]))
@@ -143,18 +150,5 @@ class Assessment:
             metric: interval(
                 metric, estimates[metric], values, outcome, units, self.widening * metric.widening
             )
-            for metric, values in (replicates(self.resampler, self.method, wanted) if wanted else {}).items()
+            for metric, values in (replicates(self.evidence, self.method, wanted) if wanted else {}).items()
         }
-
-
-def _methods_to_run(cases: Cases, options: Options, with_harrell: bool) -> list[str]:
-    """Methods that share a scheme come together, since they cost nothing more."""
-    if options.method == "all":
-        schemes = {"bootstrap", "cv"}
-        schemes |= {"loo"} if cases.unit_count <= MOST_LEFT_OUT_SINGLY else set()
-        schemes |= set() if isinstance(cases.outcome, Continuous) else {"pairs"}
-    elif options.method == "auto":
-        schemes = {"bootstrap", "cv"}
-    else:
-        schemes = {METHODS[options.method].scheme, *["bootstrap"] * with_harrell}
-    return [name for name, method in METHODS.items() if method.scheme in schemes]

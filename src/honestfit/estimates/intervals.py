@@ -9,9 +9,9 @@ from honestfit.core import parallel
 from honestfit.core.arrays import Indices, Matrix, Vector, mean_defined
 from honestfit.core.options import Options
 from honestfit.estimates.methods import METHODS, value_of
-from honestfit.families import Binary, Outcome
+from honestfit.families import Outcome
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.loop import Resampler, blocks_of
+from honestfit.resampling.evidence import Evidence, blocks_of
 from honestfit.resampling.schemes import Bootstrap, Folds
 
 Z = 1.96
@@ -20,16 +20,16 @@ FEWEST_REPLICATES = 10
 SATURATED = 0.9  # fitted columns to a row
 
 
-def replicates(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> dict[Metric, Matrix]:
+def replicates(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dict[Metric, Matrix]:
     """Values that vary as each estimate's error does. Those of two models on one sample are paired."""
-    refits = resampler.refits(METHODS[method].scheme)
-    if refits.scheme.name == "bootstrap":
+    refits = evidence.refits[METHODS[method].scheme]
+    if refits.scheme.with_replacement:
         return {
             metric: values["training"] - values["original"]
             for metric, values in refits.measure(metrics).items()
         }
-    fixed = refits.pooled if isinstance(refits.scheme, Folds) else [resampler.apparent]
-    return reweighted(fixed, resampler.cases.units, metrics, resampler.options)
+    fixed = refits.pooled if isinstance(refits.scheme, Folds) else [evidence.apparent]
+    return reweighted(fixed, evidence.cases.units, metrics, evidence.options)
 
 
 def reweighted(
@@ -56,15 +56,15 @@ def spread(values: Matrix) -> Vector:
     return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
 
 
-def widening(resampler: Resampler, overfit: float) -> float:
+def widening(evidence: Evidence, overfit: float) -> float:
     """The factor on a variance, because the rows that test one fit have trained the others.
 
     `overfit` is optimism's share of the apparent gain. The weights come from the accuracy study.
     """
-    options, cases, solution = resampler.options, resampler.cases, resampler.final.regression
-    if options.select or options.penalty in ("lasso", "elastic-net"):
+    options, cases, solution = evidence.options, evidence.cases, evidence.final.regression
+    if options.selects:
         return 1 + 3 * overfit  # a lucky predictor is picked in every fold
-    if solution and solution.rank >= SATURATED * len(cases) and isinstance(cases.outcome, Binary):
+    if solution and solution.rank >= SATURATED * len(cases) and cases.family.name == "binary":
         return 1  # fits that pass through every row have next to nothing in common
     return 1 + 2 * overfit
 
@@ -91,7 +91,7 @@ def _ranking_interval(
 ) -> tuple[Vector, Vector]:
     """Every value within reach of the estimate by its own variance, so that 1.0 still gets a width."""
     rows, events = len(outcome.y), outcome.y.sum()
-    others = rows - events if isinstance(outcome, Binary) else 2 * rows
+    others = outcome.rivals
     if np.isnan(estimate) or not events * others:
         return np.full((), np.nan), np.full((), np.nan)
 

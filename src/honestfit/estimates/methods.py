@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit.core.arrays import Vector, mean_defined, ratio
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.loop import Resampler, Values
+from honestfit.resampling.evidence import Evidence, Values
 
 
 def harrell(metric: Metric, apparent: Scored, values: Values) -> Vector:
@@ -62,15 +62,15 @@ METHODS = {
 }
 
 
-def corrected(resampler: Resampler, method: str, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
+def corrected(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
     """Each metric's estimate by one method, or NaN where it has none."""
-    apparent = resampler.apparent
+    apparent = evidence.apparent
     is_constant = np.ptp(apparent.predictions.score) == 0
     # Two cases say which ranks higher, and nothing of calibration.
     possible = [
-        m for m in metrics if method != "leave-pair-out" or m.name.split(":")[0] in ("auc", "c_index", "dxy")
+        m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")
     ]
-    values = resampler.refits(METHODS[method].scheme).measure(possible)
+    values = evidence.refits[METHODS[method].scheme].measure(possible)
     return {
         metric: np.clip(METHODS[method].estimate(metric, apparent, values[metric]), *metric.bounds)
         if metric in values and not (is_constant and metric.needs_variation)

@@ -1,9 +1,48 @@
-"""The kinds of outcome. Each brings its likelihood, which the solvers share."""
+"""The kinds of outcome, one to a file, and the choice between them."""
 
-from honestfit.families.binary import Binary
-from honestfit.families.continuous import Continuous
-from honestfit.families.survival import Survival
+from honestfit.core.errors import InputError
+from honestfit.core.options import FAMILY_OPTIONS, Options
+from honestfit.families.binary import BinaryFamily
+from honestfit.families.continuous import ContinuousFamily
+from honestfit.families.family import Baseline, Family, Outcome
+from honestfit.families.survival import SurvivalFamily, time_and_status
+from honestfit.formula.syntax import Expression
 
-Outcome = Binary | Continuous | Survival
+__all__ = ["FAMILIES", "Baseline", "Family", "Outcome", "check_options", "family_for", "family_of_model"]
 
-__all__ = ["Binary", "Continuous", "Outcome", "Survival"]
+FAMILIES: list[type[Family]] = [BinaryFamily, SurvivalFamily, ContinuousFamily]
+
+
+def family_for(expression: Expression, options: Options) -> type[Family]:
+    is_timed = time_and_status(expression) is not None
+    if isinstance(options.model, str) and is_timed != (options.model == SurvivalFamily.model):
+        raise InputError(
+            f"model={options.model!r} does not suit the outcome {expression}. "
+            "A Cox model, and only a Cox model, takes Surv(time, status)."
+        )
+    family = SurvivalFamily if is_timed else family_of_model(options.model)
+    check_options(family, options)
+    return family
+
+
+def family_of_model(model: object) -> type[Family]:
+    if isinstance(model, str):
+        return next(family for family in FAMILIES if family.model == model)
+    return ContinuousFamily if _is_regressor(model) else BinaryFamily
+
+
+def check_options(family: type[Family], options: Options) -> None:
+    for name in sorted(options.changed().keys() & set(FAMILY_OPTIONS) - set(family.takes)):
+        suited = " or ".join(other.name for other in FAMILIES if name in other.takes)
+        raise InputError(f"The option {name} needs a {suited} outcome, and this one is {family.name}.")
+    if options.penalty and options.penalty not in family.penalties:
+        suited = " or ".join(other.model for other in FAMILIES if options.penalty in other.penalties)
+        raise InputError(f"penalty={options.penalty!r} is for {suited} models. Use penalty='ridge'.")
+
+
+def _is_regressor(model: object) -> bool:
+    if not hasattr(model, "get_params"):
+        return False
+    from sklearn.base import is_regressor
+
+    return bool(is_regressor(model))

@@ -1,102 +1,168 @@
 """An event that did or did not happen, and the logistic likelihood."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from honestfit.core.arrays import Indices, Matrix, Vector, expit
-from honestfit.core.compiled import implements, inner
-from honestfit.families import family
+from honestfit.core.arrays import Indices, Matrix, Vector, expit, logit
+from honestfit.core.compiled import implements
+from honestfit.core.errors import InputError
+from honestfit.core.folds import most_folds
+from honestfit.core.options import Options
+from honestfit.core.predictions import Predictions
+from honestfit.core.series import decay, log_one_plus
+from honestfit.families import likelihood
+from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Family, Outcome
+from honestfit.families.status import Status
+from honestfit.formula.evaluate import Columns
+from honestfit.formula.syntax import Expression, Name
 
 
 class Binary(NamedTuple):
     y: Vector  # 1 for the event, else 0
 
     @property
+    def has_intercept(self) -> bool:
+        return True
+
+    @property
+    def has_scale(self) -> bool:
+        return False
+
+    @property
     def classes(self) -> Vector:
-        """What folds are stratified by."""
         return self.y
+
+    @property
+    def events(self) -> int:
+        return int(self.y.sum())
+
+    @property
+    def effective_size(self) -> int:
+        return min(self.events, len(self.y) - self.events)
+
+    @property
+    def rivals(self) -> int:
+        return len(self.y) - self.events
 
     def take(self, rows: Indices) -> "Binary":
         return Binary(self.y[rows])
 
+    def moved(self, source: Indices) -> "Binary":
+        return self.take(source)
+
+    def plain(self) -> None:
+        return None
+
+    def target(self, rows: Indices) -> Any:
+        return self.y[rows].astype(int)
+
+    def most_folds(self, units: Indices) -> int:
+        return most_folds(units, self.y)
+
+    def rank_keys(self) -> tuple[Vector, Indices]:
+        return np.zeros(len(self.y)), np.zeros(len(self.y), np.intp)
+
     def expected(self, link: Matrix) -> Matrix:
         return expit(link)
+
+    def link(self, expected: Matrix) -> Matrix:
+        return logit(expected)
 
     def deviance(self, loss: float, rows: float) -> float:
         return 2 * loss
 
 
-# The C library's exp and log take one number at a time. These series are as exact, and vectorise.
-EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
-ATANH_SERIES = tuple(1 / k for k in range(31, 0, -2))
+@dataclass(frozen=True, eq=False)
+class BinaryFamily(Family):
+    status: Status
+
+    name, model, regression = "binary", "logistic", "logistic regression"
+    ratio, asks = "odds_ratio", "probabilities"
+    penalties = ("firth", *Family.penalties)
+
+    @classmethod
+    def labels(cls, expression: Expression) -> set[str]:
+        return {expression.name} if isinstance(expression, Name) else set()
+
+    @classmethod
+    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self:
+        return cls(expression, Status.of_two_values(expression, columns, options.event))
+
+    @classmethod
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
+        return "y", {"y": rng.permutation(np.arange(rows) < events).astype(int)}
+
+    def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Binary:
+        return Binary(self.status.happened(columns))
+
+    def check_enough(self, outcome: Outcome) -> None:
+        if outcome.effective_size < FEWEST_CASES:
+            raise InputError(
+                f"The outcome {str(self.expression)!r} has only {outcome.effective_size} cases in its rarer "
+                f"class ({outcome.events} events in {len(outcome.y)} rows). At least {FEWEST_CASES} are needed."
+            )
+
+    @property
+    def event(self) -> str:
+        return self.status.level
+
+    @property
+    def subject(self) -> str:
+        return self.status.words
+
+    def metrics(self, threshold: float | None) -> tuple[list[str], list[str]]:
+        defaults = ["auc", "brier", "calibration_intercept", "calibration_slope"]
+        others = ["dxy", "average_precision", "log_loss", "nagelkerke", "scaled_brier", "ici", "oe_ratio"]
+        indexes = ["recalibration_intercept", "emax", "d", "u", "q", "g", "gp"]
+        return defaults + (AT_THRESHOLD if threshold else []), others + indexes
+
+    def predictions(self, links: Matrix, baseline: Any, strata: Indices) -> Predictions:
+        return Predictions(links, links, expit(links))
+
+    def from_values(self, values: Matrix) -> Predictions:
+        are_risks = ((values >= 0) & (values <= 1)).all()
+        risks = values if are_risks else np.full_like(values, np.nan)
+        return Predictions(values, logit(risks), risks)
+
+    def equation(self, baseline: Any, strata: dict[int, str]) -> tuple[str, list[str]]:
+        return f"risk of {self.subject}: 1 / (1 + exp(-lp))", []
+
+    def limited_by(self, outcome: Outcome) -> str:
+        return "Events" if outcome.effective_size == outcome.events else "Non-events"
 
 
-@inner
-def _series(terms: tuple[float, ...], x: float) -> float:
-    """Highest power first. Odd and even powers are summed apart, so that neither waits for the other."""
-    odd, even = terms[0], terms[1]
-    for k in range(2, len(terms), 2):
-        odd, even = odd * (x * x) + terms[k], even * (x * x) + terms[k + 1]
-    return odd * x + even
-
-
-@intrinsic
-def _float_from_bits(_: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.bitcast(arguments[0], context.get_value_type(types.float64))
-
-    return types.float64(types.int64), build
-
-
-@inner
-def _decay(distance: float) -> float:
-    """exp(-distance), for a distance of 0 or more."""
-    distance = min(distance, 200.0)
-    halvings = np.int32(distance * (1 / math.log(2)) + 0.5)
-    rest = halvings * math.log(2) - distance
-    return _series(EXP_SERIES, rest) * _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
-
-
-@inner
-def _log_one_plus(small: float) -> float:
-    """log(1 + small), for 0 to 1."""
-    tangent = small / (2 + small)
-    return 2 * tangent * _series(ATANH_SERIES, tangent * tangent)
-
-
-@implements(family.likelihood, Binary)
+@implements(likelihood.likelihood, Binary)
 def _likelihood(outcome: Binary, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
     y = outcome.y
     for i in range(len(link)):  # on its own, since the processor overlaps short rounds better
-        curvature[i] = _decay(abs(link[i]))
+        curvature[i] = decay(abs(link[i]))
     loss = 0.0
     for i in range(len(link)):
         sign, odds = 2 * y[i] - 1, curvature[i]
         margin = sign * link[i]
         likelier = 1 / (1 + odds)
-        loss += weights[i] * (_log_one_plus(odds) + max(-margin, 0.0))
+        loss += weights[i] * (log_one_plus(odds) + max(-margin, 0.0))
         residual[i] = weights[i] * sign * likelier * (odds if margin > 0 else 1.0)
         curvature[i] = weights[i] * odds * likelier * likelier
     return loss
 
 
-@implements(family.add_coupling, Binary)
+@implements(likelihood.add_coupling, Binary)
 def _no_coupling(
     outcome: Binary, weights: Vector, link: Vector, columns: Matrix, information: Matrix
 ) -> None:
     pass
 
 
-@implements(family.held_out_loss, Binary)
+@implements(likelihood.held_out_loss, Binary)
 def _held_out_loss(outcome: Binary, weights: Vector, held_out: Vector, link: Vector) -> float:
     y = outcome.y
     loss = 0.0
     for i in range(len(link)):
         margin = (2 * y[i] - 1) * link[i]
-        miss = _log_one_plus(_decay(abs(margin))) + max(-margin, 0.0)
+        miss = log_one_plus(decay(abs(margin))) + max(-margin, 0.0)
         loss += held_out[i] * min(miss, -math.log(1e-5))
     return loss

@@ -1,32 +1,210 @@
-"""What a solver may ask of any outcome. Each family implements these in its own file.
+"""What the rest of honestfit may ask of a kind of outcome.
 
-`link` is the linear predictor, and `weights` says how often each row is in the resample.
+An `Outcome` holds the rows' values, in a form that kernels can read. A `Family` holds no rows: it is how the
+outcome was coded, and all else that depends on its kind.
 """
 
-from typing import Any
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector
-from honestfit.core.compiled import kernel
+from honestfit.core.arrays import Indices, Matrix, Vector
+from honestfit.core.options import SHRINKING_PENALTIES, Options
+from honestfit.core.predictions import Predictions
+from honestfit.formula.evaluate import Columns
+from honestfit.formula.syntax import Expression
+
+FEWEST_CASES = 5
+AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "net_benefit"]
 
 
-def likelihood(outcome: Any, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
-    """Minus the log likelihood. Fills in each row's downhill gradient and second derivative."""
-    raise TypeError("only kernels can call this")
+class Outcome(Protocol):
+    @property
+    def y(self) -> Vector: ...
+
+    @property
+    def has_intercept(self) -> bool:
+        """Whether the likelihood changes when every link moves alike."""
+
+    @property
+    def has_scale(self) -> bool:
+        """Whether the loss is in the outcome's own units, and so has a variance to estimate."""
+
+    @property
+    def classes(self) -> Vector:
+        """What folds are stratified by."""
+
+    @property
+    def events(self) -> int | None: ...
+
+    @property
+    def effective_size(self) -> int:
+        """The count that limits what can be learned, such as the cases in the rarer class."""
+
+    @property
+    def rivals(self) -> int:
+        """In effect, how many cases the events are ranked against."""
+
+    def take(self, rows: Indices) -> "Outcome": ...
+
+    def moved(self, source: Indices) -> "Outcome":
+        """With each row given the outcome of another."""
+
+    def plain(self) -> "tuple[Outcome, Vector] | None":
+        """Unless it has one value a case already: an outcome that has, and the weights that go with it."""
+
+    def target(self, rows: Indices) -> Any:
+        """As scikit-learn, or scikit-survival, takes it."""
+
+    def most_folds(self, units: Indices) -> int: ...
+
+    def rank_keys(self) -> tuple[Vector, Indices]:
+        """Times and strata. An event should outrank all in its stratum who outlast it."""
+
+    def expected(self, link: Matrix) -> Matrix:
+        """The risk or the mean."""
+
+    def link(self, expected: Matrix) -> Matrix: ...
+
+    def deviance(self, loss: float, rows: float) -> float: ...
 
 
-def add_coupling(outcome: Any, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
-    """Add the part of the information matrix that comes from rows depending on each other."""
-    raise TypeError("only kernels can call this")
+class Baseline(NamedTuple):
+    """What turns linear predictors into risks where an intercept cannot, such as a Cox model's hazard."""
+
+    centres: Vector  # taken off each linear predictor first
+    times: Vector
+    levels: Matrix  # by linear predictor, time and stratum
 
 
-def held_out_loss(outcome: Any, weights: Vector, held_out: Vector, link: Vector) -> float:
-    """The loss on a tuning fold, as glmnet counts it."""
-    raise TypeError("only kernels can call this")
+@dataclass(frozen=True, eq=False)
+class Family(ABC):
+    expression: Expression  # the formula's left side
 
+    name: ClassVar[str]
+    model: ClassVar[str]  # the value of model= that asks for it
+    regression: ClassVar[str]  # its built-in model, in words
+    asks: ClassVar[str]  # what an outside model must give: "probabilities", "values" or "survival"
+    ratio: ClassVar[str | None] = None  # what exp(coefficient) is
+    predicted: ClassVar[str] = "risk"
+    bounds: ClassVar[tuple[float, float]] = (0, 1)  # of what is predicted
+    takes: ClassVar[tuple[str, ...]] = ("event", "threshold")  # those of FAMILY_OPTIONS that have a meaning
+    has_strata: ClassVar[bool] = False
+    penalties: ClassVar[tuple[str, ...]] = ("none", *SHRINKING_PENALTIES)
+    schemes: ClassVar[tuple[str, ...]] = ("bootstrap", "cv", "loo", "pairs")
 
-@kernel
-def loss_and_residual(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector]:
-    residual = np.zeros(len(link))
-    return likelihood(outcome, weights, link, residual, np.zeros(len(link))), residual
+    # Coding
+
+    @classmethod
+    def labels(cls, expression: Expression) -> set[str]:
+        """The outcome's columns that hold categories, whatever their cells look like."""
+        return set()
+
+    @classmethod
+    def check_missing(cls, expression: Expression, columns: Columns) -> None:
+        """Refuse to drop the rows with an incomplete outcome, if that would select by outcome."""
+        return None
+
+    @classmethod
+    @abstractmethod
+    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
+        """A formula's left side, and random columns for it."""
+
+    @abstractmethod
+    def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Outcome: ...
+
+    @abstractmethod
+    def check_enough(self, outcome: Outcome) -> None:
+        """Refuse cases on which no model can be judged."""
+
+    def check_strata(self, outcome: Outcome, names: dict[int, str]) -> None:
+        """Refuse strata for which no model can be fitted."""
+        return None
+
+    def under(self, options: Options) -> Self:
+        """With what these options say of other data, such as another horizon."""
+        return self
+
+    def censored(self, columns: Columns) -> dict[str, int]:
+        """How often each value counts as censoring, where there are several."""
+        return {}
+
+    # Fitting and predicting
+
+    def parts(self, outcome: Outcome) -> Sequence[Outcome]:
+        """The outcome of each regression that the model is made of."""
+        return [outcome]
+
+    def baseline(self, outcome: Outcome, weights: Vector, links: Matrix, whole: bool) -> Baseline | None:
+        """For the horizons alone, or with `whole` for any time."""
+        return None
+
+    @abstractmethod
+    def predictions(self, links: Matrix, baseline: Any, strata: Indices) -> Predictions:
+        """Of one fit, from its linear predictors."""
+
+    def from_values(self, values: Matrix) -> Predictions:
+        """From what a user's function returned."""
+        return Predictions(values)
+
+    # Judging
+
+    @property
+    def chance(self) -> float:
+        """The leading metric's value for a model that knows nothing."""
+        return 0.5
+
+    @property
+    def horizon(self) -> float | None:
+        return None
+
+    @property
+    def curves(self) -> tuple[str, ...]:
+        return ("calibration", "roc", "decision")
+
+    @abstractmethod
+    def metrics(self, threshold: float | None) -> tuple[list[str], list[str]]:
+        """Keys of the catalogue: the defaults, the leading one first, and the others."""
+
+    def with_risks(self, outcome: Outcome, baseline: Any) -> tuple[Self, Outcome]:
+        """A form in which a model predicts risks or means, for checking their level on outside data."""
+        return self, outcome
+
+    # Wording
+
+    @property
+    def event(self) -> str | None:
+        return None
+
+    @property
+    def subject(self) -> str:
+        """What is predicted, as in "died = yes"."""
+        return str(self.expression)
+
+    @property
+    def notes(self) -> list[str]:
+        return []
+
+    @abstractmethod
+    def equation(self, baseline: Any, strata: dict[int, str]) -> tuple[str, list[str]]:
+        """The line that turns lp into a prediction, and those that define its constants."""
+
+    def baseline_facts(self, baseline: Any, intercepts: Vector, strata: dict[int, str]) -> dict[str, Any]:
+        return {}
+
+    def describe(self, outcome: Outcome) -> dict[str, str]:
+        """Lines for the report's description of the data. None may show one patient's value."""
+        if outcome.events is None:
+            return {}
+        return {f"Events ({self.subject})": f"{outcome.events:,} ({outcome.events / len(outcome.y):.1%})"}
+
+    def limited_by(self, outcome: Outcome) -> str:
+        """What the outcome's effective size counts."""
+        return "Rows" if outcome.events is None else "Events"

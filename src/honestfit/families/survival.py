@@ -1,186 +1,260 @@
-"""Time to an event, and Cox's partial likelihood with Efron's ties."""
+"""Time to an event. The likelihood is in cox.py."""
 
-from typing import NamedTuple
+import math
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, ratio
-from honestfit.core.compiled import implements, inner, kernel
-from honestfit.core.linear_algebra import add_gram, dot
-from honestfit.families import family
+from honestfit.core.arrays import Indices, Matrix, Vector, round_step
+from honestfit.core.errors import InputError, listing
+from honestfit.core.options import Options
+from honestfit.core.predictions import Predictions
+from honestfit.families.cox import NO_HAZARD, Survival, log_hazards, risk_of, uncensored
+from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family
+from honestfit.families.status import Status
+from honestfit.formula.evaluate import Columns, evaluate
+from honestfit.formula.syntax import Call, Expression, Name
 
-NO_HAZARD = -30.0  # the log cumulative hazard of a stratum with no event by the horizon
+GRID_STEPS = 50  # at least, in a baseline curve
+LOPSIDED = 4  # how many times as often a time must be missing on one side for dropping it to select by outcome
 
 
-class Survival(NamedTuple):
-    """Rows with the same stratum and time form a tie. Ties are kept by stratum, latest first."""
+def time_and_status(expression: Expression) -> tuple[Expression, Expression] | None:
+    match expression:
+        case Call("Surv", (time, status), ()) | Call("Surv", (time,), (("event", status),)):
+            return time, status
+        case Call("Surv", (), (("time", time), ("event", status))):
+            return time, status
+        case Call("Surv"):
+            raise InputError(
+                f"Cannot use {expression}. Write Surv(time, status); only right censoring is known."
+            )
+    return None
 
-    y: Vector  # 1 for the event, 0 for censored
-    time: Vector
-    strata: Indices
-    horizon: float  # NaN if there is none
-    order: Indices  # the rows, tie by tie
-    bounds: Indices  # where each tie starts in `order`, and where the last ends
-    opens: Mask  # whether each tie is the first of its stratum
-    uncensored: Vector  # each row's Kaplan-Meier chance of being uncensored at its time, or the horizon
+
+@dataclass(frozen=True, eq=False)
+class SurvivalFamily(Family):
+    status: Status
+    horizons: tuple[float, ...] = ()  # in rising order; risks are at the last
+    others_are_censored: bool = False  # whether the user has said that no event competes
+
+    name, model, regression = "survival", "cox", "Cox regression with Efron's ties"
+    ratio, asks, has_strata = "hazard_ratio", "survival", True
+    takes = ("event", "threshold", "horizon", "competing")
 
     @classmethod
-    def of(cls, status: Vector, time: Vector, strata: Indices, horizon: float) -> "Survival":
-        order = np.lexsort((-time, strata))
-        new_stratum = np.diff(strata[order], prepend=-1) != 0
-        starts = np.flatnonzero(new_stratum | (np.diff(time[order], prepend=np.inf) != 0))
-        uncensored = _uncensored(status, time, np.fmin(time, horizon))
-        bounds = np.append(starts, len(time))
-        return cls(status, time, strata, horizon, order, bounds, new_stratum[starts], uncensored)
+    def labels(cls, expression: Expression) -> set[str]:
+        status = _split(expression)[1]
+        return {status.name} if isinstance(status, Name) else set()
+
+    @classmethod
+    def check_missing(cls, expression: Expression, columns: Columns) -> None:
+        time, status = (evaluate(part, columns) for part in _split(expression))
+        status = status.as_category()
+        blank = int((time.observed & ~status.observed).sum())
+        if blank >= FEWEST_CASES and len(status.present()) == 1:
+            raise InputError(
+                f"The status {status.name!r} has one value, and is blank in {blank:,} rows that have a time. "
+                "If those are the censored, give them a value such as 0."
+            )
+        for position, level in enumerate(status.levels):
+            own = ~time.observed[status.values == position]
+            rest = ~time.observed[status.observed & (status.values != position)]
+            is_common = own.sum() >= FEWEST_CASES and own.mean() > 1 / LOPSIDED
+            if is_common and len(rest) and own.mean() > LOPSIDED * rest.mean():
+                raise InputError(
+                    f"The time {time.name!r} is missing in {own.sum():,} of the {len(own):,} rows where "
+                    f"{status.name} is {level!r}, and seldom elsewhere. Dropping them would distort every risk. "
+                    "The censored need a time too: the last at which they were seen without the event."
+                )
+
+    @classmethod
+    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self:
+        status = Status.of_follow_up(_split(expression)[1], columns, options.event)
+        return cls(expression, status).under(options)
+
+    @classmethod
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
+        status = rng.permutation(np.arange(rows) < events).astype(int)
+        return "Surv(time, y)", {"y": status, "time": rng.exponential(size=rows)}
+
+    def under(self, options: Options) -> Self:
+        if options.competing not in ((), ("none",)):
+            raise InputError("There is no model for competing events. competing='none' censors them.")
+        horizons = (options.horizon,) if options.horizon else self.horizons
+        settled = self.others_are_censored or bool(options.competing)
+        return replace(self, horizons=horizons, others_are_censored=settled)
+
+    def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Survival:
+        happened, time = self.status.happened(columns), evaluate(_split(self.expression)[0], columns)
+        times = np.array(time.numbers())
+        if (times < 0).any():
+            raise InputError(
+                f"The time {time.name!r} is negative in {(times < 0).sum()} rows, such as {times.min():g}. "
+                "Correct those rows."
+            )
+        self._check_horizons(times, happened)
+        if self.horizon and not self.others_are_censored and (endings := self.censored(columns)):
+            column = self.status.other_endings(columns).name  # type: ignore[union-attr]
+            raise InputError(
+                f"Besides the event, {column!r} holds {listing(f'{v!r} ({n:,})' for v, n in endings.items())}. "
+                "If one of these, such as death, rules the event out, censoring it makes every risk too high. "
+                "Give competing='none' if all are censoring.",
+                column,
+                "competing",
+                [*endings, "none"],
+            )
+        return Survival.of(happened, times, strata, self.horizon or math.nan, weights)
+
+    def censored(self, columns: Columns) -> dict[str, int]:
+        endings = self.status.other_endings(columns)
+        return endings.present() if endings and len(endings.present()) > 1 else {}
+
+    def _check_horizons(self, time: Vector, happened: Vector) -> None:
+        for horizon in self.horizons:
+            if horizon > time.max():
+                raise InputError(
+                    f"horizon={horizon:g} is not within the follow-up, which ends at {time.max():g}."
+                )
+            if happened.any() and horizon < (first := time[happened > 0].min()):
+                raise InputError(
+                    f"horizon={horizon:g} is before the first event, at {first:g}. Check its unit."
+                )
+
+    def check_enough(self, outcome: Any) -> None:
+        if outcome.events < FEWEST_CASES:
+            raise InputError(
+                f"The outcome {self.subject!r} has only {outcome.events} events in {len(outcome.y)} rows. "
+                f"At least {FEWEST_CASES} are needed."
+            )
+        first = outcome.time[outcome.y > 0].min()
+        if not ((outcome.time > first) | ((outcome.time == first) & (outcome.y == 0))).any():
+            raise InputError(
+                f"Every event is at time {first:g}, and nobody was followed that long without one, so no two "
+                "cases can be ranked. Check the time's column."
+            )
+
+    def check_strata(self, outcome: Any, names: dict[int, str]) -> None:
+        ends = _ends(outcome)
+        if self.horizon and (short := {n: ends[i] for i, n in names.items() if ends[i] < self.horizon}):
+            found = listing(f"{name!r} (at {end:g})" for name, end in short.items())
+            raise InputError(
+                f"Follow-up ends before horizon={self.horizon:g} in the stratum {found}, so its risks by then "
+                "are unknown. Use an earlier horizon, merge that stratum with another, or leave it out."
+            )
+
+    def baseline(self, outcome: Any, weights: Vector, links: Matrix, whole: bool) -> Baseline:
+        centre, present = np.average(links[0], weights=weights), np.bincount(outcome.strata, weights)
+        times = np.union1d(self.horizons, regular_grid(outcome.time.max()) if whole else [])
+        levels = np.zeros((0, len(present)))
+        if len(times):
+            levels = log_hazards(outcome, weights, links[0] - centre, times, len(present))
+            levels = np.where(present > 0, levels, levels[:, [present.argmax()]])
+        if whole:
+            levels[times[:, None] > _ends(outcome)] = np.nan
+        return Baseline(np.array([centre]), times, levels[None])
+
+    def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:
+        link = links - baseline.centres[0]
+        if self.horizon is None:
+            return Predictions(link, link)
+        link += level_at(baseline, self.horizon)[strata]
+        return Predictions(link, link, risk_of(link))
 
     @property
-    def classes(self) -> Vector:
-        """What folds are stratified by."""
-        return self.y
+    def horizon(self) -> float | None:
+        return self.horizons[-1] if self.horizons else None
 
-    def take(self, rows: Indices) -> "Survival":
-        return Survival.of(self.y[rows], self.time[rows], self.strata[rows], self.horizon)
+    @property
+    def curves(self) -> tuple[str, ...]:
+        return super().curves if self.horizon else ()
 
-    def expected(self, link: Matrix) -> Matrix:
-        """The risk by the horizon, from a link that is the log cumulative hazard there."""
-        return -np.expm1(-np.exp(np.minimum(link, 50)))
+    def metrics(self, threshold: float | None) -> tuple[list[str], list[str]]:
+        defaults, others = ["c_index", "uno_c", "calibration_slope"], ["concordance_dxy", "g"]
+        if self.horizon:
+            timed = ["auc", "brier", *(AT_THRESHOLD if threshold else [])]
+            return defaults + timed, [*others, "scaled_brier", "ici", "oe_ratio"]
+        if threshold:
+            raise InputError("The option threshold needs a horizon, the time by which risks are predicted.")
+        return defaults, others
 
-    def deviance(self, loss: float, rows: float) -> float:
-        return 2 * loss
+    def with_risks(self, outcome: Any, baseline: Baseline | None) -> tuple[Self, Survival]:
+        """Without a horizon: at the time on the baseline's curve by which half of the events have come."""
+        if self.horizon or baseline is None:
+            return self, outcome
+        known = baseline.times[np.isfinite(baseline.levels[0][:, np.unique(outcome.strata)]).all(axis=1)]
+        known = known[known <= outcome.time.max()]
+        if not len(known):
+            return self, outcome
+        middle = np.median(outcome.time[outcome.y > 0])
+        horizon = float(known[min(np.searchsorted(known, middle), len(known) - 1)])
+        return replace(self, horizons=(horizon,)), outcome.at(horizon)
 
-    def at_horizon(self) -> tuple[Vector, Vector]:
-        """Who had the event by the horizon, and the weights that stand in for those censored before."""
-        happened = self.y * (self.time <= self.horizon)
-        known = happened + (self.time > self.horizon)
-        return happened, np.nan_to_num(ratio(known, self.uncensored))
+    @property
+    def event(self) -> str:
+        return self.status.level
 
-    def baselines(self, weights: Vector, link: Vector) -> Vector:
-        """For each stratum, what turns the link into the log cumulative hazard at the horizon (Breslow)."""
-        present, centre = np.bincount(self.strata, weights), np.average(link, weights=weights)
-        if np.isnan(self.horizon):
-            return np.full(len(present), -centre)
-        baselines = _log_hazards(self, weights, link - centre, len(present)) - centre
-        return np.where(present > 0, baselines, baselines[present.argmax()])
+    @property
+    def subject(self) -> str:
+        return self.status.words
 
+    @property
+    def notes(self) -> list[str]:
+        return [] if self.horizon else ["Give a horizon for risks, calibration and the Brier score at that time."]
 
-def _uncensored(status: Vector, time: Vector, until: Vector) -> Vector:
-    """Events come before censorings at the same time, as in scikit-survival."""
-    times, position = np.unique(time, return_inverse=True)
-    censored = np.bincount(position, 1 - status)
-    later = len(time) - np.cumsum(np.bincount(position))
-    curve = np.cumprod(1 - censored / np.maximum(later + censored, 1))
-    return np.append(1.0, curve)[np.searchsorted(times, until, side="right")]
+    def equation(self, baseline: Baseline, strata: dict[int, str]) -> tuple[str, list[str]]:
+        if self.horizon is None:
+            return f"relative hazard of {self.subject}: exp(lp)", []
+        hazards = np.exp(level_at(baseline, self.horizon))
+        lines = [f"H = {hazards[i]:.10g} in stratum {name}" for i, name in strata.items()]
+        heading = f"risk of {self.subject} by {self.horizon:g}: 1 - exp(-H * exp(lp))"
+        return heading, lines or [f"H = {hazards[0]:.10g}"]
 
+    def baseline_facts(self, baseline: Baseline, intercepts: Vector, strata: dict[int, str]) -> dict[str, Any]:
+        """The cumulative hazard at the horizon where every column is 0. Only its log need be in range."""
+        if self.horizon is None:
+            return {}
+        levels = level_at(baseline, self.horizon) + intercepts[0] - baseline.centres[0]
+        logs = {name: levels[i] for i, name in (strata or {0: "all"}).items()}
+        hazards = {name: math.exp(log) if abs(log) < 700 else None for name, log in logs.items()}
+        return {"baseline_hazard": hazards, "log_baseline_hazard": logs}
 
-# The columns of the table that _risk_sets makes, one row to a tie. Efron's rule gives a tie of d events
-# d denominators, the k-th without the share f = k / d of the events' own risk.
-TOP, CARRY, EVENTS, AT_RISK, INVERSE, F_INVERSE, SQUARE, F_SQUARE, FF_SQUARE = range(9)
-
-
-@inner
-def _risk_sets(outcome: Survival, weights: Vector, link: Vector, risks: Vector) -> tuple[float, Matrix]:
-    """The loss and the sums at each tie. Fills in each row's weighted relative risk.
-
-    Risks are relative to the highest link at risk (TOP), so that even a separated fit cannot overflow.
-    CARRY takes a sum from the scale of the tie before to this one's.
-    """
-    order, bounds, y = outcome.order, outcome.bounds, outcome.y
-    sums = np.zeros((len(bounds) - 1, 9))
-    loss = at_risk = 0.0
-    top, product = -1e300, 1.0
-    for tie in range(len(sums)):
-        before = top = -1e300 if outcome.opens[tie] else top
-        for k in range(bounds[tie], bounds[tie + 1]):
-            top = max(top, link[order[k]] - 1e300 * (weights[order[k]] == 0))
-        carry = 0.0 if outcome.opens[tie] else 1.0 if top == before else np.exp(before - top)
-        at_risk *= carry
-        events = dying = 0.0
-        for k in range(bounds[tie], bounds[tie + 1]):
-            i = order[k]
-            risks[i] = weights[i] * np.exp(min(link[i] - top, 0.0))
-            at_risk += risks[i]
-            events += weights[i] * y[i]
-            dying += risks[i] * y[i]
-            loss += weights[i] * y[i] * (top - link[i])
-        sums[tie, TOP], sums[tie, CARRY], sums[tie, EVENTS], sums[tie, AT_RISK] = top, carry, events, at_risk
-        for k in range(int(events)):
-            share = k / events
-            inverse = 1 / (at_risk - share * dying)
-            product *= inverse  # one logarithm serves many events
-            if not 1e-200 < product < 1e200:
-                loss, product = loss - np.log(product), 1.0
-            sums[tie, INVERSE] += inverse
-            sums[tie, F_INVERSE] += share * inverse
-            sums[tie, SQUARE] += inverse * inverse
-            sums[tie, F_SQUARE] += share * inverse * inverse
-            sums[tie, FF_SQUARE] += share * share * inverse * inverse
-    return loss - np.log(product), sums
+    def describe(self, outcome: Any) -> dict[str, str]:
+        times = regular_grid(outcome.time.max())
+        followed = uncensored(outcome.y, outcome.time, outcome.weights, times)
+        median = f"about {times[followed > 0.5].max(initial=times[0]):g}"
+        return super().describe(outcome) | {"Median follow-up (reverse Kaplan-Meier)": median}
 
 
-@implements(family.likelihood, Survival)
-def _likelihood(
-    outcome: Survival, weights: Vector, link: Vector, residual: Vector, curvature: Vector
-) -> float:
-    loss, sums = _risk_sets(outcome, weights, link, curvature)
-    hazard = 0.0
-    for tie in range(len(sums) - 1, -1, -1):
-        hazard += sums[tie, INVERSE]
-        for k in range(outcome.bounds[tie], outcome.bounds[tie + 1]):
-            i = outcome.order[k]
-            curvature[i] *= hazard - outcome.y[i] * sums[tie, F_INVERSE]
-            residual[i] = weights[i] * outcome.y[i] - curvature[i]
-        hazard *= sums[tie, CARRY]
-    return loss
+def regular_grid(end: float) -> Vector:
+    """Round times up to the end, which say nothing of any one patient."""
+    step = round_step(end / GRID_STEPS)
+    return np.array([float(f"{k * step:.12g}") for k in range(1, int(end / step + 1e-9) + 1)]).clip(max=end)
 
 
-@implements(family.add_coupling, Survival)
-def _coupling(outcome: Survival, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
-    """Take off the outer products of the risk sets' means, which two vectors to a tie span."""
-    risks = np.zeros(len(link))
-    _, sums = _risk_sets(outcome, weights, link, risks)
-    most = 2 * min(len(sums), int(dot(outcome.y, outcome.y)))
-    vectors, factors = np.zeros((len(columns), most)), np.zeros(most)
-    at_risk, dying = np.zeros(len(columns)), np.zeros(len(columns))
-    slot = 0
-    for tie in range(len(sums)):
-        for j in range(len(columns)):
-            at_risk[j] *= sums[tie, CARRY]
-            dying[j] = 0.0
-        for k in range(outcome.bounds[tie], outcome.bounds[tie + 1]):
-            i = outcome.order[k]
-            for j in range(len(columns)):
-                at_risk[j] += risks[i] * columns[j, i]
-                dying[j] += risks[i] * outcome.y[i] * columns[j, i]
-        if sums[tie, EVENTS] > 0:
-            share = sums[tie, F_SQUARE] / sums[tie, SQUARE]
-            factors[slot] = -sums[tie, SQUARE]
-            factors[slot + 1] = share * sums[tie, F_SQUARE] - sums[tie, FF_SQUARE]
-            for j in range(len(columns)):
-                vectors[j, slot], vectors[j, slot + 1] = at_risk[j] - share * dying[j], dying[j]
-            slot += 2
-    add_gram(information, vectors, factors[:slot])
+def level_at(baseline: Baseline, time: float) -> Vector:
+    """Each stratum's log cumulative hazard. Between the curve's times, the hazard is taken as constant."""
+    times, levels = baseline.times, baseline.levels[0]
+    after = int(np.searchsorted(times, time))
+    if after == len(times):
+        known = f"only up to {times[-1]:g}" if len(times) else "at no time"
+        raise InputError(f"horizon={time:g} cannot be used: the model's baseline hazard is known {known}.")
+    if times[after] == time:
+        return levels[after]
+    start, before = (times[after - 1], np.exp(levels[after - 1])) if after else (0.0, 0.0)
+    share = (time - start) / (times[after] - start)
+    return np.log(np.maximum(before + share * (np.exp(levels[after]) - before), math.exp(NO_HAZARD)))
 
 
-@implements(family.held_out_loss, Survival)
-def _held_out_loss(outcome: Survival, weights: Vector, held_out: Vector, link: Vector) -> float:
-    """What the fold adds to the training rows' loss: on its own it has too few risk sets."""
-    both, risks = np.zeros(len(link)), np.zeros(len(link))
-    for i in range(len(link)):
-        both[i] = weights[i] + held_out[i]
-    return _risk_sets(outcome, both, link, risks)[0] - _risk_sets(outcome, weights, link, risks)[0]
+def _split(expression: Expression) -> tuple[Expression, Expression]:
+    parts = time_and_status(expression)
+    assert parts is not None
+    return parts
 
 
-@kernel
-def _log_hazards(outcome: Survival, weights: Vector, link: Vector, strata: int) -> Vector:
-    _, sums = _risk_sets(outcome, weights, link, np.zeros(len(link)))
-    hazards = np.zeros(strata)
-    none_yet = True
-    for tie in range(len(sums)):
-        row = outcome.order[outcome.bounds[tie]]
-        stratum = outcome.strata[row]
-        if outcome.opens[tie]:
-            hazards[stratum], none_yet = NO_HAZARD, True
-        if sums[tie, EVENTS] > 0 and outcome.time[row] <= outcome.horizon:
-            step = np.log(sums[tie, EVENTS] / sums[tie, AT_RISK]) - sums[tie, TOP]
-            hazards[stratum], none_yet = step if none_yet else np.logaddexp(hazards[stratum], step), False
-    return hazards
+def _ends(outcome: Survival) -> Vector:
+    """Where each stratum's follow-up ends."""
+    ends = np.zeros(outcome.strata.max() + 1)
+    np.maximum.at(ends, outcome.strata, outcome.time)
+    return ends

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
-from honestfit.families import Binary, Outcome, Survival
-from honestfit.models.base import Predictions
+from honestfit.families import Outcome
+from honestfit.families.binary import Binary
+from honestfit.core.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,21 +43,21 @@ class Scored(Remembers):
         return ratio(self.total(values), self.size)
 
     def take(self, rows: Indices) -> "Scored":
-        predictions = self.predictions.map(lambda values: values.take(rows, axis=1))
-        return Scored(self.outcome.take(rows), predictions, self.weights.take(rows, axis=1))
+        return Scored(self.outcome.take(rows), self.predictions.take(rows), self.weights.take(rows, axis=1))
 
     @property
     def plain(self) -> "Scored":
         """With one value a case: survival becomes the event by the horizon, with censoring weights."""
-        return self.once(_at_horizon) if isinstance(self.outcome, Survival) else self
+        return self.once(_made_plain) or self
 
 
-def _at_horizon(scored: Scored) -> Scored:
-    assert isinstance(scored.outcome, Survival)
-    happened, weights = scored.outcome.at_horizon()
+def _made_plain(scored: Scored) -> Scored | None:
+    if (found := scored.outcome.plain()) is None:
+        return None
+    outcome, weights = found
     risks = scored.predictions.expected
     predictions = Predictions(scored.predictions.score, None if risks is None else logit(risks), risks)
-    return Scored(Binary(happened), predictions, scored.weights * weights, scored.size)
+    return Scored(outcome, predictions, scored.weights * weights, scored.size)
 
 
 Compute = Callable[[Scored], Any]  # gives a number for each fit, or for a curve a row of numbers
@@ -83,14 +84,14 @@ class Metric:
         is_name = not first[1:].islower() or "'" in first or first in ("Brier", "Emax", "Gini")
         return self.label if is_name else self.label[0].lower() + self.label[1:]
 
-    def within(self, rows: Indices, name: str) -> "Metric":
+    def within(self, rows: Indices) -> "Metric":
         """The same metric on some of the cases."""
 
         def narrowed(compute: Compute) -> Compute:
             return lambda scored: compute(scored.take(rows))
 
         chance = self.no_information and narrowed(self.no_information)
-        return replace(self, name=name, compute=narrowed(self.compute), no_information=chance)
+        return replace(self, compute=narrowed(self.compute), no_information=chance)
 
 
 def by_chance(compute: Compute) -> Compute:

@@ -1,14 +1,14 @@
 """Whether predictions can be taken at their word, found by fitting the outcome to them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector, ratio
-from honestfit.families import Binary, Continuous
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.moments import Moments, moments
-from honestfit.models.base import Predictions
+from honestfit.core.predictions import Predictions
 from honestfit.models.newton import CONVERGED, newton
 
 PERFECT = 1e-6  # a loss that no recalibration can better
@@ -23,10 +23,10 @@ class Recalibration(NamedTuple):
 
 def recalibrate(scored: Scored) -> Recalibration:
     """The outcome's fit on the link."""
-    if isinstance(scored.outcome, Continuous):
+    if scored.outcome.has_scale:
         return _least_squares_line(scored)
     link, outcome, weights = _comparable_link(scored.predictions), scored.outcome, scored.weights
-    columns, middle, span = scored.predictions.once(_link_as_columns, isinstance(outcome, Binary))
+    columns, middle, span = scored.predictions.once(_link_as_columns, outcome.has_intercept)
     moves, losses, statuses = newton(columns, outcome, weights, link, True)
     slopes = np.ones(len(weights))  # where each fit started
     for b in np.flatnonzero(statuses != CONVERGED):  # a wild fit is a bad place to start from
@@ -64,13 +64,15 @@ def _least_squares_line(scored: Scored) -> Recalibration:
 
 def calibration_intercept(scored: Scored) -> Vector:
     """The shift that the link needs when its slope is held at 1."""
-    if isinstance(scored.outcome, Continuous):
-        return moments(scored).y_mean - moments(scored).predicted_mean
     ones = np.ones((1, 1, scored.link.shape[1]))
     moves, losses, statuses = newton(ones, scored.outcome, scored.weights, scored.link, False)
     shifts = np.where(statuses == CONVERGED, moves[:, 0], np.where(losses < PERFECT, 0, np.nan))
     events = scored.total(scored.outcome.y)
     return np.where((events > 0) & (events < scored.size), shifts, np.nan)
+
+
+def mean_error(scored: Scored) -> Vector:
+    return moments(scored).y_mean - moments(scored).predicted_mean
 
 
 def recalibrated_link(scored: Scored) -> Matrix:
@@ -90,6 +92,7 @@ def observed_to_expected(scored: Scored) -> Vector:
 INTERCEPT = Metric(
     "calibration_intercept", "Calibration intercept", calibration_intercept, "link", 0.0, has_interval=True
 )
+MEAN_ERROR = replace(INTERCEPT, compute=mean_error)
 SLOPE = Metric(
     "calibration_slope",
     "Calibration slope",
@@ -109,5 +112,5 @@ RECALIBRATION_INTERCEPT = Metric(
     needs_variation=True,
 )
 OBSERVED_TO_EXPECTED = Metric(
-    "oe_ratio", "Observed/expected", observed_to_expected, "expected", 1.0, (0, np.inf)
+    "oe_ratio", "Observed/expected", observed_to_expected, "expected", 1.0, (0, np.inf), has_interval=True
 )

@@ -1,55 +1,62 @@
-"""Which metrics each kind of outcome has, and which of them a user asked for."""
+"""Every metric, under the key by which a family lists it, and which of them a user asked for."""
 
 from dataclasses import replace
 
+import numpy as np
+
 from honestfit.core.errors import InputError, listing, unknown
 from honestfit.core.options import Options
-from honestfit.families import Binary, Continuous, Outcome
+from honestfit.core.predictions import Predictions
+from honestfit.families import Family
+from honestfit.families.family import AT_THRESHOLD
 from honestfit.metrics import accuracy, calibration, custom, decisions, discrimination, rms, smooth
 from honestfit.metrics.base import Metric
-from honestfit.models.base import Predictions
 
-AT_THRESHOLD = [metric.name for metric in decisions.at_threshold(0.5)]
+METRICS = {
+    "auc": discrimination.AUC,
+    "c_index": discrimination.C_INDEX,
+    "uno_c": discrimination.UNO_C,
+    "dxy": discrimination.DXY,
+    "concordance_dxy": discrimination.CONCORDANCE_DXY,
+    "average_precision": discrimination.AVERAGE_PRECISION,
+    "brier": accuracy.BRIER,
+    "scaled_brier": accuracy.SCALED_BRIER,
+    "log_loss": accuracy.LOG_LOSS,
+    "nagelkerke": accuracy.NAGELKERKE,
+    "r2": accuracy.R2,
+    "mse": accuracy.MSE,
+    "mae": accuracy.MAE,
+    "calibration_intercept": calibration.INTERCEPT,
+    "mean_error": calibration.MEAN_ERROR,
+    "calibration_slope": calibration.SLOPE,
+    "recalibration_intercept": calibration.RECALIBRATION_INTERCEPT,
+    "oe_ratio": calibration.OBSERVED_TO_EXPECTED,
+    "ici": smooth.ICI,
+    **{metric.name: metric for metric in (rms.EMAX, rms.D, rms.U, rms.Q, rms.G, rms.GP)},
+}
+AT_HORIZON = ("auc", "brier", "oe_ratio")  # those whose labels say when
 
 
-def catalogue(outcome: Outcome, options: Options) -> tuple[list[Metric], list[Metric]]:
+def catalogue(family: Family, options: Options) -> tuple[list[Metric], list[Metric]]:
     """The default metrics, the leading one first, and the others."""
-    if isinstance(outcome, Continuous):
-        if options.threshold:
-            raise InputError(
-                "The option threshold needs predicted risks, which a linear model does not give."
-            )
-        defaults = [accuracy.R2, accuracy.MSE, accuracy.MAE, calibration.INTERCEPT, calibration.SLOPE]
-        return defaults, [calibration.RECALIBRATION_INTERCEPT, smooth.ICI, rms.G]
-    decided = decisions.at_threshold(options.threshold) if options.threshold else []
-    of_risks = [accuracy.SCALED_BRIER, smooth.ICI, calibration.OBSERVED_TO_EXPECTED]
-    if isinstance(outcome, Binary):
-        defaults = [discrimination.AUC, accuracy.BRIER, calibration.INTERCEPT, calibration.SLOPE, *decided]
-        others = [
-            discrimination.DXY,
-            discrimination.AVERAGE_PRECISION,
-            accuracy.LOG_LOSS,
-            accuracy.NAGELKERKE,
-        ]
-        indexes = [calibration.RECALIBRATION_INTERCEPT, rms.EMAX, rms.D, rms.U, rms.Q, rms.G, rms.GP]
-        return defaults, [*others, *of_risks, *indexes]
-    defaults, others = (
-        [discrimination.C_INDEX, discrimination.UNO_C, calibration.SLOPE],
-        [discrimination.DXY, rms.G],
-    )
-    if not options.horizon:
-        if decided:
-            raise InputError("The option threshold needs a horizon, the time by which risks are predicted.")
-        return defaults, others
-    timed = [
-        replace(m, label=f"{m.label} at {options.horizon:g}") for m in (discrimination.AUC, accuracy.BRIER)
-    ]
-    return [*defaults, *timed, *decided], [*others, *of_risks]
+    known = dict(METRICS)
+    if options.threshold:
+        known |= {metric.name: metric for metric in decisions.at_threshold(options.threshold)}
+    if family.horizon:
+        known |= {key: replace(known[key], label=f"{known[key].label} at {family.horizon:g}") for key in AT_HORIZON}
+    defaults, others = family.metrics(options.threshold)
+    return [known[key] for key in defaults], [known[key] for key in others]
 
 
-def choose_metrics(outcome: Outcome, predictions: Predictions, options: Options) -> list[Metric]:
+def check_metrics(family: Family, options: Options) -> None:
+    """Refuse, before any fit, a metric that no model of this outcome has."""
+    everything = np.zeros((1, 1))
+    choose_metrics(family, Predictions(everything, everything, everything), options)
+
+
+def choose_metrics(family: Family, predictions: Predictions, options: Options) -> list[Metric]:
     """Those asked for, after the leading one. Defaults that the model cannot give are left out."""
-    defaults, others = catalogue(outcome, options)
+    defaults, others = catalogue(family, options)
     known = {metric.name: metric for metric in (*defaults, *others)}
     chosen = {defaults[0].name: defaults[0]}
     for wanted in options.metrics or ["default"]:

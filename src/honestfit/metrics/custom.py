@@ -9,7 +9,6 @@ import numpy as np
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.metrics.base import Metric, Scored
-from honestfit.models.outside import target
 
 
 def metric(
@@ -29,7 +28,7 @@ def metric(
     def one(scored: Scored, predicted: Vector, weights: Vector) -> float:
         rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
         try:
-            return float(function(target(scored.outcome, rows), predicted[rows]))
+            return float(function(scored.outcome.target(rows), predicted[rows]))
         except Exception as error:  # whatever a user's function raises
             if (weights == 1).all():
                 raise InputError(f"The metric {title!r} failed: {type(error).__name__}: {error}") from error

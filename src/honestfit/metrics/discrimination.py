@@ -1,13 +1,13 @@
 """How well the scores rank the cases. A higher score always means the event, and a tie counts half."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.compiled import inner, kernel
-from honestfit.families import Survival
 from honestfit.metrics.base import Compute, Metric, Scored, by_chance
 
 
@@ -95,8 +95,8 @@ def auc(scored: Scored) -> Vector:
 
 
 def _concordances(scored: Scored) -> Matrix:
-    outcome, ranked = scored.outcome, scored.predictions
-    assert isinstance(outcome, Survival)
+    outcome: Any = scored.outcome
+    ranked = scored.predictions
     emphasis = np.nan_to_num(ratio(~(outcome.time >= outcome.horizon), outcome.uncensored**2))
     return _concordance(ranked.score, ranked.order, outcome, scored.weights, emphasis)
 
@@ -110,7 +110,11 @@ def uno_c(scored: Scored) -> Vector:
 
 
 def dxy(scored: Scored) -> Vector:
-    return 2 * (harrell_c(scored) if isinstance(scored.outcome, Survival) else auc(scored)) - 1
+    return 2 * auc(scored) - 1
+
+
+def concordance_dxy(scored: Scored) -> Vector:
+    return 2 * harrell_c(scored) - 1
 
 
 def _cutoffs(scored: Scored) -> Iterator[tuple[Vector, Vector]]:
@@ -155,6 +159,7 @@ AUC = _ranking("auc", "AUC", auc)
 C_INDEX = _ranking("c_index", "Harrell's C", harrell_c)
 UNO_C = _ranking("uno_c", "Uno's C", uno_c)
 DXY = _ranking("dxy", "Somers' Dxy", dxy, low=-1, has_interval=False)
+CONCORDANCE_DXY = replace(DXY, compute=concordance_dxy)
 AVERAGE_PRECISION = Metric(
     "average_precision",
     "Average precision",

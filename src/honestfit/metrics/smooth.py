@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector, logit
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.linear_algebra import orthonormalise
-from honestfit.families import Binary
 from honestfit.formula.curves import Spline
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.newton import newton
@@ -18,11 +17,8 @@ MANY = 100  # cases in the rarer class
 def _curves(scored: Scored) -> list[Callable[[Vector], Vector]]:
     """For each fit, the function from a predicted value to the observed one."""
     scored = scored.plain
-    y, is_binary = scored.outcome.y, isinstance(scored.outcome, Binary)
-    shares = (
-        KNOTS_FOR_MANY if (min(y.sum(), (1 - y).sum()) if is_binary else len(y)) >= MANY else KNOTS_FOR_FEW
-    )
-    scale: Callable[[Vector], Vector] = logit if is_binary else np.asarray
+    shares = KNOTS_FOR_MANY if scored.outcome.effective_size >= MANY else KNOTS_FOR_FEW
+    scale = scored.outcome.link
 
     def curve(predicted: Vector, weights: Vector) -> Callable[[Vector], Vector]:
         rows = np.flatnonzero(weights)
@@ -53,14 +49,13 @@ def integrated_calibration_index(scored: Scored) -> Vector:
     return scored.mean(np.abs(observed - predicted))
 
 
-def calibration_curve(grid: Vector, is_risk: bool) -> Metric:
+def calibration_curve(grid: Vector, bounds: tuple[float, float]) -> Metric:
     def observed(scored: Scored) -> Matrix:
         return np.array([curve(grid) for curve in scored.once(_curves)])
 
     def flat(scored: Scored) -> Matrix:
         return np.repeat(scored.plain.mean(scored.plain.outcome.y)[:, None], len(grid), axis=1)
 
-    bounds = (0, 1) if is_risk else (-np.inf, np.inf)
     return Metric(
         "calibration_curve", "Observed", observed, bounds=bounds, no_information=flat, has_interval=True
     )

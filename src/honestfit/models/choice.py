@@ -1,16 +1,12 @@
-"""From the options to a model."""
-
-import functools
-from collections.abc import Callable
+"""From the options to a learner."""
 
 from honestfit.cases.cases import Cases
 from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
-from honestfit.families import Binary
-from honestfit.models.base import Model
 from honestfit.models.elastic_net import ElasticNet
 from honestfit.models.firth import firth
 from honestfit.models.imputation import Imputing
+from honestfit.models.learner import Learner
 from honestfit.models.outside import FromFunction, Outside
 from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
@@ -18,18 +14,14 @@ from honestfit.models.scikit import FromEstimator
 from honestfit.models.selection import Backward, Top
 
 
-def choose_model(cases: Cases, options: Options) -> Model:
-    model_of: Callable[[Cases], Model]
+def choose_learner(cases: Cases, options: Options) -> Learner:
+    learner: Learner
     if options.outside_model:
-        learner = (FromEstimator if hasattr(options.model, "get_params") else FromFunction)(options.model)
-        model_of = functools.partial(Outside, learner=learner)
+        adapter = FromEstimator if hasattr(options.model, "get_params") else FromFunction
+        learner = Outside(adapter(options.model))
     else:
-        model_of = functools.partial(
-            Regression, solver=_solver(cases, options), unpenalised=options.unpenalised
-        )
-    if options.missing == "impute":
-        return Imputing(cases, model_of, compiled=not options.outside_model)
-    return model_of(cases)
+        learner = Regression(_solver(cases, options), options.unpenalised)
+    return Imputing(learner) if options.missing == "impute" else learner
 
 
 def _solver(cases: Cases, options: Options) -> Solver:
@@ -38,8 +30,6 @@ def _solver(cases: Cases, options: Options) -> Solver:
         alpha = {"lasso": 1.0, "ridge": 0.0}.get(options.penalty, options.alpha)
         solver = ElasticNet(alpha, options.lambda_, options.tuning_folds)
     elif options.penalty == "firth":
-        if not isinstance(cases.outcome, Binary):
-            raise InputError("penalty='firth' is for logistic models. Use penalty='ridge'.")
         solver = firth
 
     columns = sum(cases.design.spec.widths)

@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.compiled import inner, kernel
 from honestfit.core.linear_algebra import add_scaled, dot
-from honestfit.families.family import held_out_loss, likelihood
+from honestfit.families.likelihood import held_out_loss, likelihood
 
 OUTER_SLACK = 100  # a Newton step leaves a far smaller error than its own size
 MOST_SWEEPS = 1000

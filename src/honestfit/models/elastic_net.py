@@ -9,7 +9,6 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.errors import InputError
 from honestfit.core.folds import deal_folds
-from honestfit.families import Continuous
 from honestfit.models.descent import descend
 from honestfit.models.problem import Problem, Solution, spreads, widened
 
@@ -55,7 +54,7 @@ class ElasticNet:
             return widened(base, problem.protected)
         strengths = self._path(largest, wide=counts.sum() < len(columns))
         # It also scales a measured outcome, which changes the ridge part.
-        unit = np.sqrt(2 * null.loss / counts.sum()) if isinstance(outcome, Continuous) else 1.0
+        unit = np.sqrt(2 * null.loss / counts.sum()) if outcome.has_scale else 1.0
 
         def path(k: int, precision: float) -> _Path:
             total = training[k].sum()
@@ -66,7 +65,7 @@ class ElasticNet:
                 _rotated(columns, penalties) if self.alpha == 0 else (columns, penalties, None)
             )
             restore = restore if k == 0 else None  # it holds a copy of the columns
-            beta, link = np.zeros(len(few)), np.full(len(rows), null.coefficients[0])
+            beta, link = np.zeros(len(few)), null.coefficients[0] + problem.offset[rows]
 
             def onward(strengths: Vector) -> tuple[Vector, bool]:
                 return descend(
@@ -79,7 +78,7 @@ class ElasticNet:
         if isinstance(self.rule, str):
             folds = [path(k, TUNING_PRECISION) for k in range(1, len(training))]
             # A squared error can rise and fall again; a deviance grows with the confidence of the fit.
-            losses = _held_out_losses(folds, strengths, not isinstance(outcome, Continuous))
+            losses = _held_out_losses(folds, strengths, not outcome.has_scale)
             strengths = strengths[: self._choose(losses, held_out[1:].sum(axis=1)) + 1]
         if self.alpha >= LEAST_ALPHA and strengths[-1] >= largest:  # rounding would let a column slip in
             return widened(base, problem.protected)._replace(rank=0, strength=float(strengths[-1]))
@@ -87,7 +86,7 @@ class ElasticNet:
         final.onward(strengths)
         beta, link = final.coefficients(), final.link
         slopes = beta / scales[1:]
-        intercept = link[0] - beta @ columns[:, 0] - slopes @ centres[1:]
+        intercept = link[0] - problem.offset[rows[0]] - beta @ columns[:, 0] - slopes @ centres[1:]
         return Solution(np.append(intercept, slopes), strength=float(strengths[-1]))
 
     def _fold_masks(self, problem: Problem, rows: Indices, seed: int) -> Matrix:

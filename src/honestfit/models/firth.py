@@ -7,26 +7,26 @@ import numpy as np
 from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.compiled import kernel
 from honestfit.core.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
-from honestfit.families.family import likelihood
+from honestfit.families.likelihood import likelihood
 from honestfit.models.problem import Problem, Solution
 
 
 def firth(problem: Problem, weights: Vector, seed: int) -> Solution:
     basis, recipe = problem.basis(weights)
     rows = np.flatnonzero(weights)
-    moves = _firth(basis.take(rows, axis=1), problem.outcome.take(rows), weights[rows])
+    moves = _firth(basis.take(rows, axis=1), problem.outcome.take(rows), weights[rows], problem.offset[rows])
     return Solution(moves @ recipe, rank=len(basis))
 
 
 @kernel
-def _firth(basis: Matrix, outcome: Any, weights: Vector) -> Vector:
+def _firth(basis: Matrix, outcome: Any, weights: Vector, offset: Vector) -> Vector:
     """Each row counts as if half its leverage were added to both outcomes; a step that loses is halved."""
     width, rows = basis.shape
     moves, step, gradient = np.zeros(width), np.zeros(width), np.zeros(width)
     residual, curvature, whitened = np.zeros(rows), np.zeros(rows), np.zeros((width, rows))
     best = np.inf
     for _ in range(500):
-        link, factor = np.zeros(rows), np.zeros((width, width))
+        link, factor = offset.copy(), np.zeros((width, width))
         add_combination(link, moves, basis)
         loss = likelihood(outcome, weights, link, residual, curvature)
         add_gram(factor, basis, curvature)

@@ -7,7 +7,7 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.compiled import kernel
 from honestfit.core.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
-from honestfit.families.family import add_coupling, likelihood
+from honestfit.families.likelihood import add_coupling, likelihood
 
 CONVERGED, SEPARATED, ABANDONED = range(3)
 

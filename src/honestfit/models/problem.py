@@ -9,8 +9,8 @@ import numpy as np
 from honestfit.core import limits
 from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
 from honestfit.core.linear_algebra import combine, orthonormalise
-from honestfit.families import Continuous, Outcome, Survival
-from honestfit.families.family import loss_and_residual
+from honestfit.families import Outcome
+from honestfit.families.likelihood import loss_and_residual
 from honestfit.formula.terms import Term
 from honestfit.models.newton import CONVERGED, newton
 
@@ -27,6 +27,7 @@ class Solution(NamedTuple):
 class Problem:
     columns: Matrix  # the intercept's first
     outcome: Outcome
+    offset: Vector
     units: Indices
     terms: Sequence[Term]
     owners: Indices  # each column's term
@@ -37,16 +38,20 @@ class Problem:
             self, columns=self.columns[keep], owners=self.owners[keep], protected=self.protected[keep]
         )
 
+    def take(self, rows: Indices) -> "Problem":
+        columns, outcome = self.columns.take(rows, axis=1), self.outcome.take(rows)
+        return replace(self, columns=columns, outcome=outcome, offset=self.offset[rows], units=self.units[rows])
+
     def basis(self, weights: Vector) -> tuple[Matrix, Matrix]:
         """Orthonormal columns to fit along, and the recipe that makes them from the design's."""
         size = min(self.columns.shape)
         limits.refuse_above(limits.UNPENALISED_COLUMNS, size, "columns to fit", "Use penalty='lasso'.")
         basis, recipe = orthonormalise(self.columns, weights)
-        first = int(isinstance(self.outcome, Survival))  # a Cox model has no intercept
+        first = 0 if self.outcome.has_intercept else 1
         return basis[first:], recipe[first:]
 
     def link(self, coefficients: Vector) -> Vector:
-        return combine(coefficients[None], self.columns)[0]
+        return combine(coefficients[None], self.columns)[0] + self.offset
 
     def residual(self, weights: Vector, keep: Mask) -> tuple[Solution, Vector]:
         """The fit of some columns, and what it leaves for the others to explain."""
@@ -69,7 +74,7 @@ class Problem:
         return (self.columns - centres[:, None]) / scales[:, None], centres, scales
 
 
-Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' counts and a seed
+Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' weighted counts and a seed
 
 
 def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution:
@@ -84,23 +89,6 @@ def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution
 
 def from_scratch(problem: Problem, weights: Vector) -> Solution:
     return _climb(problem, *problem.basis(weights), weights)
-
-
-@dataclass(frozen=True)
-class Shrunk:
-    """A solution's coefficients times a factor, with the intercept refitted."""
-
-    solution: Solution
-    factor: float
-
-    def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
-        coefficients = self.factor * self.solution.coefficients
-        if not isinstance(problem.outcome, Survival):
-            start = problem.link(coefficients)[None]
-            coefficients[0] += newton(
-                problem.columns[None, :1], problem.outcome, weights[None], start, False
-            )[0].item()
-        return self.solution._replace(coefficients=coefficients)
 
 
 def widened(solution: Solution, keep: Mask) -> Solution:
@@ -120,7 +108,7 @@ def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
 
 def _climb(problem: Problem, basis: Matrix, recipe: Matrix, weights: Vector) -> Solution:
     moves, losses, statuses = newton(
-        basis[None], problem.outcome, weights[None], np.zeros((1, len(weights))), False
+        basis[None], problem.outcome, weights[None], problem.offset[None], False
     )
-    separated = statuses[0] != CONVERGED and not isinstance(problem.outcome, Continuous)
+    separated = statuses[0] != CONVERGED and not problem.outcome.has_scale
     return Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))

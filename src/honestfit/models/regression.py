@@ -1,63 +1,86 @@
-"""Logistic, Cox and linear models: a solver's coefficients, turned into predictions."""
+"""The built-in models: a solver's coefficients, which the family turns into predictions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Mask, Matrix, Vector
 from honestfit.core.errors import unknown
 from honestfit.core.linear_algebra import combine
-from honestfit.families import Outcome, Survival
+from honestfit.core.predictions import Predictions
+from honestfit.families import Baseline, Family
 from honestfit.formula.design import Design
 from honestfit.formula.syntax import names_in
-from honestfit.models.base import Predictions
 from honestfit.models.problem import Problem, Solution, Solver
 
 
 @dataclass(frozen=True, eq=False)
 class RegressionFit:
-    regression: Solution
-    outcome: Outcome
-    baselines: Vector | None = None  # a Cox model's, by stratum
+    family: Family
+    coefficients: Matrix  # one linear predictor to a row
+    baseline: Baseline | None = None
+    loss: float = np.nan
+    rank: int = 0
+    separated: bool = False  # some coefficient has no finite best value
+    strength: float | None = None  # lambda
     error = None
 
+    @classmethod
+    def of(cls, cases: Cases, weights: Vector, solutions: list[Solution]) -> "RegressionFit":
+        coefficients, first = np.vstack([solution.coefficients for solution in solutions]), solutions[0]
+        baseline = baseline_of(cases, weights, coefficients, whole=False)
+        separated = any(solution.separated for solution in solutions)
+        return cls(cases.family, coefficients, baseline, first.loss, first.rank, separated, first.strength)
+
+    @property
+    def regression(self) -> "RegressionFit":
+        return self
+
+    @property
+    def used(self) -> Mask:
+        """The design's columns that have a coefficient, and the intercept's."""
+        return np.append(True, self.coefficients[:, 1:].any(axis=0))
+
     def predict(self, design: Design) -> Predictions:
-        link = combine(self.regression.coefficients[None], design.matrix)
-        if self.baselines is not None:
-            link += self.baselines[design.strata]
-        has_risks = not (isinstance(self.outcome, Survival) and np.isnan(self.outcome.horizon))
-        return Predictions(link, link, self.outcome.expected(link) if has_risks else None)
+        return self.family.predictions(links_of(self.coefficients, design), self.baseline, design.strata)
+
+    def lean(self) -> "RegressionFit":
+        return self
 
 
+@dataclass(frozen=True)
 class Regression:
+    solver: Solver
+    unpenalised: tuple[str, ...] = ()
     compiled = True
 
-    def __init__(self, cases: Cases, solver: Solver, unpenalised: Sequence[str] = ()) -> None:
-        spec, protected = cases.design.spec, np.zeros(len(cases.design.spec.terms) + 1, bool)
-        for name in unpenalised:
-            if name not in cases.design.columns:
-                raise unknown("unpenalised column", name, cases.design.columns)
-        if unpenalised:
-            protected[:-1] = [set(names_in(*term)) <= set(unpenalised) for term in spec.terms]
-        protected[-1] = True  # the intercept, whose owner is -1
-        self.solver = solver
-        self.problem = Problem(
-            cases.design.matrix,
-            cases.outcome,
-            cases.units,
-            spec.terms,
-            spec.owners,
-            protected[spec.owners],
-        )
-
-    def fit(self, counts: Vector, seed: int) -> RegressionFit:
-        return fitted(self.problem, self.solver(self.problem, counts, seed), counts)
+    def fit(self, cases: Cases, counts: Vector, seed: int) -> RegressionFit:
+        weights, problems = cases.weighted(counts), cases.once(problems_of, self.unpenalised)
+        return RegressionFit.of(cases, weights, [self.solver(problem, weights, seed) for problem in problems])
 
 
-def fitted(problem: Problem, solution: Solution, counts: Vector) -> RegressionFit:
-    if isinstance(problem.outcome, Survival):
-        baselines = problem.outcome.baselines(counts, problem.link(solution.coefficients))
-        return RegressionFit(solution, problem.outcome, baselines)
-    return RegressionFit(solution, problem.outcome)
+def links_of(coefficients: Matrix, design: Design) -> Matrix:
+    links = combine(coefficients, design.matrix)
+    return links + design.offset if design.spec.offset else links
+
+
+def baseline_of(cases: Cases, weights: Vector, coefficients: Matrix, whole: bool) -> Baseline | None:
+    if cases.outcome.has_intercept:
+        return None
+    return cases.family.baseline(cases.outcome, weights, links_of(coefficients, cases.design), whole)
+
+
+def problems_of(cases: Cases, unpenalised: tuple[str, ...] = ()) -> list[Problem]:
+    design, spec = cases.design, cases.design.spec
+    protected = np.zeros(len(spec.terms) + 1, bool)
+    for name in unpenalised:
+        if name not in design.columns:
+            raise unknown("unpenalised column", name, design.columns)
+    if unpenalised:
+        protected[:-1] = [set(names_in(*term)) <= set(unpenalised) for term in spec.terms]
+    protected[-1] = True  # the intercept, whose owner is -1
+    return [
+        Problem(design.matrix, part, design.offset, cases.units, spec.terms, spec.owners, protected[spec.owners])
+        for part in cases.family.parts(cases.outcome)
+    ]

@@ -10,10 +10,11 @@ import pandas as pd
 from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Vector
 from honestfit.core.folds import deal_folds
-from honestfit.families import Binary, Outcome, Survival
-from honestfit.models.base import Predictions
+from honestfit.core.predictions import Predictions
+from honestfit.families import Family
+from honestfit.families.cox import log_hazard_of
 from honestfit.models.inputs import inputs_of
-from honestfit.models.outside import Predictor, as_predictions, take_rows, target
+from honestfit.models.outside import Predictor, as_row, take_rows
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class FromEstimator:
     def __call__(self, cases: Cases, rows: Indices, seed: int) -> Predictor:
         from sklearn.base import clone
 
-        estimator, y, outcome = clone(self.estimator), target(cases.outcome, rows), cases.outcome
+        estimator, y = clone(self.estimator), cases.outcome.target(rows)
         known = {y.tobytes(): cases.units[rows]}
         for part in _estimators_in(estimator):
             settings = vars(part)
@@ -32,7 +33,7 @@ class FromEstimator:
             if "cv" in settings and not isinstance(part.cv, str):
                 part.cv = TogetherFolds(_fold_count(part.cv, len(rows)), seed, known)
         estimator.fit(take_rows(cases.design.once(inputs_of), rows), y)
-        return lambda inputs: _predict(estimator, inputs, outcome)
+        return _Fitted(estimator, cases.family)
 
 
 class TogetherFolds:
@@ -87,16 +88,26 @@ def _fold_count(cv: Any, rows: int) -> int:
     return max(2, len(cv) if isinstance(cv, list | tuple) else getattr(cv, "n_splits", rows))
 
 
-def _predict(estimator: Any, inputs: Any, outcome: Outcome) -> Predictions:
-    if isinstance(outcome, Survival):
-        return _predict_survival(estimator, inputs, outcome)
-    if isinstance(outcome, Binary) and hasattr(estimator, "predict_proba"):
-        return as_predictions(estimator.predict_proba(inputs)[:, 1], outcome, are_risks=True)
-    scores = getattr(estimator, "decision_function", estimator.predict)(inputs)
-    return as_predictions(scores, outcome, are_risks=False)
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    estimator: Any
+    family: Family
+
+    def __call__(self, inputs: Any) -> Predictions:
+        return ASKING[self.family.asks](self.estimator, inputs, self.family)
 
 
-def _predict_survival(estimator: Any, inputs: Any, outcome: Survival) -> Predictions:
+def _ask_probabilities(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    if hasattr(estimator, "predict_proba"):
+        return family.from_values(as_row(estimator.predict_proba(inputs)[:, 1]))
+    return Predictions(as_row(getattr(estimator, "decision_function", estimator.predict)(inputs)))
+
+
+def _ask_values(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    return family.from_values(as_row(estimator.predict(inputs)))
+
+
+def _ask_survival(estimator: Any, inputs: Any, family: Family) -> Predictions:
     last = getattr(estimator, "best_estimator_", estimator)
     last = last.steps[-1][1] if hasattr(last, "steps") else last
     # Some of scikit-survival's models predict a time, where higher means safer.
@@ -104,12 +115,19 @@ def _predict_survival(estimator: Any, inputs: Any, outcome: Survival) -> Predict
     score = sign * np.array(estimator.predict(inputs), dtype=np.float64)[None]
     is_log_hazard = type(last).__name__.startswith("Cox") or getattr(last, "loss", None) == "coxph"
     curves = getattr(getattr(estimator, "best_estimator_", estimator), "predict_survival_function", None)
-    if np.isnan(outcome.horizon) or curves is None:
+    if family.horizon is None or curves is None:
         return Predictions(score, score if is_log_hazard else None)
-    risks = np.array([[1 - _step_at(curve.x, curve.y, outcome.horizon) for curve in curves(inputs)]])
-    return Predictions(score, np.log(-np.log1p(-np.clip(risks, 1e-8, 1 - 1e-8))), risks)
+    risks = np.array([[1 - _step_at(curve.x, curve.y, family.horizon) for curve in curves(inputs)]])
+    return Predictions(score, log_hazard_of(risks), risks)
 
 
 def _step_at(times: Vector, survival: Vector, horizon: float) -> float:
     passed = np.searchsorted(times, horizon, side="right")
     return float(survival[passed - 1]) if passed else 1.0
+
+
+def predicts_survival(model: Any) -> bool:
+    return any(type(part).__module__.startswith("sksurv.") for part in _estimators_in(model))
+
+
+ASKING = {"probabilities": _ask_probabilities, "values": _ask_values, "survival": _ask_survival}

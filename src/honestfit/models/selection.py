@@ -17,8 +17,7 @@ class Backward:
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
         rows, owners = np.flatnonzero(weights), problem.owners
-        columns, counts = problem.columns.take(rows, axis=1), weights[rows]
-        own = Problem(columns, problem.outcome.take(rows), rows, problem.terms, owners, problem.protected)
+        own, counts = problem.take(rows), weights[rows]
         kept = {int(term): frozenset(problem.terms[term]) for term in np.unique(owners[1:])}
         protected, widths = set(owners[problem.protected]), np.bincount(owners[1:]).tolist()
         keep, current = np.ones(len(owners), bool), from_scratch(own, counts)

@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from honestfit.core.errors import InputError, listing
-from honestfit.findings import Findings
 from honestfit.report.plots import plots_of
 
 STYLE: Any = {
@@ -32,8 +31,8 @@ class _Displayed(Figure):
         return file.getvalue()
 
 
-def draw(findings: Findings, kind: str | None, ax: Axes | None) -> Figure:
-    plots = plots_of(findings)
+def draw(study: object, kind: str | None, ax: Axes | None) -> Figure:
+    plots = plots_of(study)
     if (chosen := plots.get(kind or next(iter(plots), ""))) is None:
         others = f"It has: {listing(plots)}." if plots else "It has none."
         raise InputError(f"This result has no {repr(kind) + ' ' if kind else ''}plot. {others}")
@@ -47,9 +46,9 @@ def draw(findings: Findings, kind: str | None, ax: Axes | None) -> Figure:
     return figure
 
 
-def render(findings: Findings, kind: str | None, format: str) -> bytes:
+def render(study: object, kind: str | None, format: str) -> bytes:
     """The same run gives the same bytes. An SVG keeps its text as text, in the reader's own fonts."""
-    figure, file = draw(findings, kind, None), io.BytesIO()
+    figure, file = draw(study, kind, None), io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
     with (
         matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "honestfit"}),

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 
-from honestfit import __version__
+from honestfit.core.version import __version__
 from honestfit.core.options import SHRINKING_PENALTIES
-from honestfit.estimates.auto import AGREEMENT
+from honestfit.estimates.auto import AGREEMENT, MOST_SEPARATED, judges
 from honestfit.estimates.methods import METHODS
-from honestfit.families import Binary, Continuous, Survival
 from honestfit.report.phrases import (
     Section,
     count,
-    model_in_words,
     rows_and_events,
     scheme_in_words,
 )
-from honestfit.result import Result
+from honestfit.cases.cases import Cases
+from honestfit.core.errors import listing
+from honestfit.core.options import Options
+from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.validation import Validation
 
 REFERENCES = {
     "harrell": "Harrell FE, Lee KL, Mark DB. Multivariable prognostic models: issues in developing models, "
@@ -31,147 +33,174 @@ REFERENCES = {
     "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making 2006;26:565-574.",
 }
-FAMILIES = {
-    Binary: "logistic regression",
-    Survival: "Cox regression with Efron's ties",
-    Continuous: "linear regression",
-}
+POOLED = "the results were combined by DerSimonian-Laird random-effects meta-analysis with Hartung-Knapp intervals"
 
 
-def methods(result: Result, plots: list[str], title: str = "Methods") -> Section:
-    writer = _Writer(result, plots)
-    paragraph = " ".join([*writer.data(), *writer.model(), *writer.validation(), *writer.extras()])
-    return Section(
-        title, [paragraph, *(f"[{i + 1}] {REFERENCES[key]}" for i, key in enumerate(writer.cited))]
+class _Citations:
+    def __init__(self) -> None:
+        self.keys: list[str] = []
+
+    def __call__(self, key: str) -> str:
+        if key not in self.keys:
+            self.keys.append(key)
+        return f"[{self.keys.index(key) + 1}]"
+
+    def section(self, title: str, sentences: list[str]) -> Section:
+        return Section(title, [" ".join(sentences), *(f"[{i + 1}] {REFERENCES[k]}" for i, k in enumerate(self.keys))])
+
+
+def methods(result: Validation, plots: list[str], title: str = "Methods") -> Section:
+    cite = _Citations()
+    sentences = [
+        *_data(result.cases, result.options, "learned within each resample from its training rows"),
+        *_model(result, cite),
+        *_validation(result, cite),
+        *_intervals(result, cite),
+        *_curves(result, plots, cite),
+        *_extras(result),
+        _software(result.options),
+    ]
+    return cite.section(title, sentences)
+
+
+def evaluation_methods(evaluation: Evaluation, plots: list[str]) -> Section:
+    cite, options = _Citations(), evaluation.options
+    sentences = [
+        *_data(evaluation.cases, options, "as it was learned from the development data"),
+        f"The model ({evaluation.model.description}) was applied unchanged: nothing was refitted, and no "
+        "optimism was subtracted.",
+        *_intervals(evaluation, cite),
+        *_curves(evaluation, plots, cite),
+    ]
+    if options.by:
+        sentences.append(f"Each {options.by} was scored on its own, and {POOLED}.")
+    return cite.section("Methods", [*sentences, _software(options)])
+
+
+def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
+    account = cases.account
+    dropped = f", after {count(account.rows_dropped, 'incomplete row')} had been left out"
+    chosen = f" among those with {options.subset}" if options.subset else ""
+    yield f"We analysed {rows_and_events(cases)}{chosen}{dropped if account.rows_dropped else ''}."
+    if account.censored:
+        yield f"Follow-up that ended in {' or '.join(account.censored)} was treated as censored."
+    if account.imputed:
+        yield f"Missing predictors were imputed by regression on the other predictors, without the outcome, {imputer}."
+    if cases.clustered and (keys := options.cluster_columns or account.people or account.strata):
+        yield f"Rows with the same {' and '.join(keys)} were resampled together."
+    if account.copies:
+        yield f"Rows that copied another ({account.copies:,}) were resampled together with it."
+
+
+def _model(result: Validation, cite: _Citations) -> Iterator[str]:
+    options = result.options
+    if options.outside_model:
+        yield f"The model, {result.model.description}, was refitted in full in every resample."
+        return
+    yield f"The model was a {result.cases.family.regression}, {result.cases.formula}."
+    if options.select == "backward":
+        rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
+        yield f"Terms were selected backward by {rule}, anew in every resample."
+    elif options.select:
+        given = f"association, given {listing(options.unpenalised)}," if options.unpenalised else "univariate association"
+        yield (
+            f"The {options.select.removeprefix('top-')} columns with the strongest {given} were selected, "
+            "anew in every resample."
+        )
+    if options.penalty == "firth":
+        yield f"It was fitted with Firth's penalty {cite('firth')}."
+    elif options.penalty in SHRINKING_PENALTIES:
+        mixing = f" (alpha = {options.alpha:g})" if options.penalty == "elastic-net" else ""
+        yield f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns {cite('glmnet')}."
+        yield _tuning(options, result.cases.unit_count)
+    if options.unpenalised:
+        yield f"Never shrunk or dropped: {', '.join(options.unpenalised)}."
+
+
+def _tuning(options: Options, units: int) -> str:
+    rule, folds = options.lambda_, options.tuning_folds
+    if not isinstance(rule, str):
+        return f"Lambda was fixed at {rule:g}."
+    how = f"{min(folds, units)}-fold" if isinstance(folds, int) else "fixed-fold"
+    which = "had the smallest" if rule == "min" else "was the largest within one standard error of the smallest"
+    return f"Lambda, chosen anew in every resample, {which} {how} cross-validated deviance."
+
+
+def _validation(result: Validation, cite: _Citations) -> Iterator[str]:
+    assessment, method = result.assessment, METHODS[result.method]
+    refits = assessment.evidence.refits[method.scheme]
+    scheme = scheme_in_words(refits.scheme)
+    source = {"bootstrap": "harrell", ".632": "efron", ".632+": "efron"}.get(result.method)
+    how = scheme if result.method == "cv" else f"{method.label} ({scheme})"
+    yield f"Performance on new cases was estimated by {how}{' ' + cite(source) if source else ''}."
+    if result.method == "cv":
+        if result.cases.outcome.classes.any():
+            yield "Folds were stratified by outcome."
+        if any(not metric.pooled for metric in assessment.metrics):
+            yield "Ranking metrics were averaged over folds; the others were pooled within each repeat."
+        else:
+            yield "Predictions were pooled within each repeat."
+    if result.method in ("cv", "loo") and "calibration_slope" in result.metrics:
+        yield "For the calibration slope, the fits' linear predictors were aligned with the final model's."
+    tally = refits.counts()
+    if tally["separated"]:
+        yield f"The outcome was separated in {tally['separated']:,} of these fits, all of which were kept."
+    if refits.errors:
+        yield f"{len(refits.errors):,} of these fits failed, and were left out."
+    if assessment.is_auto:
+        yield from _rule(result, cite)
+
+
+def _rule(result: Validation, cite: _Citations) -> Iterator[str]:
+    evidence, doubts = result.assessment.evidence, result.assessment.doubts
+    lead, *others = judges(evidence)
+    agreements = [f"{AGREEMENT['lead']} in the {lead.in_sentence}"]
+    agreements += [f"{AGREEMENT[metric.name]} in the {metric.in_sentence}" for metric in others]
+    yield (
+        f"The software's own fixed rule accepts Harrell's bootstrap {cite('harrell')} only if it agrees with "
+        f"{scheme_in_words(evidence.refits['cv'].scheme)} within {', '.join(agreements)}, and if neither the "
+        f"model nor more than {MOST_SEPARATED:.0%} of its bootstrap refits fit their own rows perfectly."
     )
+    yield f"Here it was set aside, because {' and '.join(doubts)}." if doubts else "Here it was accepted."
 
 
-class _Writer:
-    def __init__(self, result: Result, plots: list[str]) -> None:
-        self.result, self.cases, self.options, self.plots = result, result.cases, result.options, plots
-        self.cited: list[str] = []
-
-    def cite(self, key: str) -> str:
-        self.cited += [key] * (key not in self.cited)
-        return f"[{self.cited.index(key) + 1}]"
-
-    def data(self) -> Iterator[str]:
-        cases = self.cases
-        dropped = f", after {count(cases.rows_dropped, 'incomplete row')} had been left out"
-        yield f"We analysed {rows_and_events(cases)}{dropped if cases.rows_dropped else ''}."
-        if cases.imputed:
-            yield (
-                "Missing predictors were imputed by regression on the other predictors, without the outcome, "
-                "learned within each resample from its training rows."
-            )
-        if self.options.cluster_columns:
-            yield f"Rows with the same {' and '.join(self.options.cluster_columns)} were resampled together."
-        if cases.copies:
-            yield f"Rows that copied another ({cases.copies:,}) were resampled together with it."
-
-    def model(self) -> Iterator[str]:
-        options = self.options
-        if options.outside_model:
-            yield f"The model, {model_in_words(options)}, was refitted in full in every resample."
-            return
-        yield f"The model was a {FAMILIES[type(self.cases.outcome)]}, {self.cases.formula.text}."
-        if options.select == "backward":
-            rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
-            yield f"Terms were selected backward by {rule}, anew in every resample."
-        elif options.select:
-            yield (
-                f"The {options.select.removeprefix('top-')} columns with the strongest univariate "
-                "association were selected, anew in every resample."
-            )
-        if options.penalty == "firth":
-            yield f"It was fitted with Firth's penalty {self.cite('firth')}."
-        elif options.penalty in SHRINKING_PENALTIES:
-            mixing = f" (alpha = {options.alpha:g})" if options.penalty == "elastic-net" else ""
-            yield (
-                f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns "
-                f"{self.cite('glmnet')}."
-            )
-            yield self._tuning()
-        if options.unpenalised:
-            yield f"Never shrunk or dropped: {', '.join(options.unpenalised)}."
-
-    def _tuning(self) -> str:
-        rule, folds = self.options.lambda_, self.options.tuning_folds
-        if not isinstance(rule, str):
-            return f"Lambda was fixed at {rule:g}."
-        how = f"{min(folds, self.cases.unit_count)}-fold" if isinstance(folds, int) else "fixed-fold"
-        which = (
-            "the smallest"
-            if rule == "min"
-            else "the largest lambda within one standard error of the smallest"
+def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str]:
+    lead = study.lead.metric
+    if lead.needs == "score":
+        yield f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}."
+        yield "Other intervals come from bootstrap standard errors."
+    else:
+        yield "Intervals come from bootstrap standard errors."
+    if isinstance(study, Validation) and (factor := study.assessment.widening) > 1:
+        yield (
+            f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is this "
+            "software's own, and was tuned by simulation."
         )
-        return f"Lambda was chosen for {which} {how} cross-validated deviance, anew in every resample."
 
-    def validation(self) -> Iterator[str]:
-        result, assessment = self.result, self.result.assessment
-        method, lead = METHODS[result.method], assessment.lead.in_sentence
-        scheme = scheme_in_words(assessment.resampler.refits(method.scheme).scheme)
-        source = {"bootstrap": "harrell", ".632": "efron", ".632+": "efron"}.get(result.method)
-        how = scheme if result.method == "cv" else f"{method.label} ({scheme})"
-        yield f"Performance on new cases was estimated by {how}{' ' + self.cite(source) if source else ''}."
-        if result.method == "cv":
-            strata = (
-                "" if isinstance(self.cases.outcome, Continuous) else "Folds were stratified by outcome. "
-            )
-            yield (
-                f"{strata}Ranking metrics were averaged over folds; the others were pooled within "
-                "each repeat."
-            )
-        if result.method in ("cv", "loo") and "calibration_slope" in result.metrics:
-            yield (
-                "For the calibration slope, the fits' linear predictors were aligned with the final model's."
-            )
-        if assessment.doubts:
-            yield (
-                f"Harrell's bootstrap {self.cite('harrell')} was also run, but set aside by the software's "
-                f"fixed rule, because {' and '.join(assessment.doubts)}."
-            )
-        elif assessment.is_auto:
-            crossed = scheme_in_words(assessment.resampler.refits("cv").scheme)
-            yield (
-                f"By the software's fixed rule it was accepted, since its {lead} agreed with {crossed} "
-                f"within {AGREEMENT['lead']}."
-            )
-        ranking = (
-            ""
-            if isinstance(self.cases.outcome, Continuous)
-            else (f"The 95% interval of the {lead} is a score interval {self.cite('newcombe')}. ")
-        )
-        yield f"{ranking}{'Other intervals' if ranking else 'Intervals'} come from bootstrap standard errors."
-        if assessment.widening > 1:
-            yield f"For overfitting, each variance was multiplied by at least {assessment.widening:.2f}."
 
-    def extras(self) -> Iterator[str]:
-        result, options = self.result, self.options
-        if "uno_c" in result.metrics:
-            yield (
-                f"Uno's C {self.cite('uno')}, and any metric at a horizon, use Kaplan-Meier "
-                "censoring weights."
-            )
-        if "calibration" in self.plots:
-            yield "The calibration curve is a regression on a restricted cubic spline of the predictions."
-        if "decision" in self.plots:
-            yield f"Net benefit is shown as a decision curve {self.cite('vickers')}."
-        if options.permutations:
-            yield (
-                f"The p-value is from {count(options.permutations, 'permutation')} of the outcome, each "
-                "validated in full."
-            )
-        if options.by:
-            yield (
-                f"Each {options.by} was left out in turn, and the results were combined by DerSimonian-Laird "
-                "random-effects meta-analysis with Hartung-Knapp intervals."
-            )
-        if options.shrink:
-            yield "Coefficients were also shrunk uniformly by the corrected calibration slope, capped at 1."
-        if result.external:
-            yield (
-                "The model was then evaluated, unchanged, on outside data: "
-                f"{rows_and_events(result.external.cases)}."
-            )
-        yield f"The software was honestfit {__version__}, with seed {options.seed}."
+def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) -> Iterator[str]:
+    if "uno_c" in study.metrics:
+        yield f"Uno's C {cite('uno')}, and any metric at a horizon, use Kaplan-Meier censoring weights."
+    if "calibration" in plots:
+        yield "The calibration curve is a regression on a restricted cubic spline of the predictions."
+    if "decision" in plots:
+        yield f"Net benefit is shown as a decision curve {cite('vickers')}."
+
+
+def _extras(result: Validation) -> Iterator[str]:
+    options = result.options
+    if options.permutations:
+        within = f" within each {options.by}" if options.by else ""
+        shuffles = count(options.permutations, "permutation")
+        yield f"The p-value is from {shuffles} of the outcome{within}, each validated in full."
+    if options.by:
+        yield f"Each {options.by} was left out in turn, and {POOLED}."
+    if options.shrink:
+        yield "Coefficients were also shrunk uniformly by the corrected calibration slope, capped at 1."
+    if result.external:
+        which = f"the rows with {options.holdout}, which had been set aside" if options.holdout else "outside data"
+        yield f"The model was then evaluated, unchanged, on {which}: {rows_and_events(result.external.cases)}."
+
+
+def _software(options: Options) -> str:
+    return f"The software was honestfit {__version__}, with seed {options.seed}."

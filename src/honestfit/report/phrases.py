@@ -1,11 +1,12 @@
 """How numbers and small facts are written, the same everywhere."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from honestfit.cases.cases import Cases
-from honestfit.core.options import Options
+from honestfit.core.errors import listing
 from honestfit.metrics.base import Metric
 from honestfit.resampling.schemes import Folds, Scheme
 
@@ -26,7 +27,7 @@ class Section:
 def figure(value: float, metric: Metric | None = None, sign: str = "") -> str:
     if not math.isfinite(value):
         return UNDEFINED
-    if abs(value) >= 1e5 or (metric and metric.name.split(":")[0] in IN_THE_OUTCOMES_UNITS):
+    if abs(value) >= 1e5 or (metric and metric.name in IN_THE_OUTCOMES_UNITS):
         return f"{value:{sign}z#.4g}".rstrip(".")
     return f"{value:{sign}z.3f}"
 
@@ -47,38 +48,21 @@ def count(number: int, noun: str) -> str:
 
 def rows_and_events(cases: Cases) -> str:
     rows = count(len(cases), "row") + (f" in {cases.unit_count:,} clusters" if cases.clustered else "")
-    return rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({event_of(cases)})"
-
-
-def event_of(cases: Cases) -> str:
-    coding = cases.coding
-    is_condition = getattr(coding.value, "function", "") in (
-        "==",
-        "!=",
-        "<",
-        "<=",
-        ">",
-        ">=",
-        "%in%",
-        "&",
-        "|",
-    )
-    return (
-        str(coding.value)
-        if is_condition and coding.event_name == "1"
-        else f"{coding.value} = {coding.event_name}"
-    )
+    return rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({cases.family.subject})"
 
 
 def scheme_in_words(scheme: Scheme) -> str:
-    if isinstance(scheme, Folds) and scheme.name == "cross-validation":
+    if isinstance(scheme, Folds) and scheme.rankable:
         return f"{len(scheme.assignments)} x {scheme.folds}-fold cross-validation"
-    return count(len(scheme), "bootstrap resample" if scheme.name == "bootstrap" else f"{scheme.name} fit")
+    return count(len(scheme), "bootstrap resample" if scheme.with_replacement else f"{scheme.name} fit")
 
 
-def model_in_words(options: Options) -> str:
-    """Short, for a title."""
-    if options.outside_model:
-        return getattr(options.model, "__name__", None) or " ".join(repr(options.model).split())
-    steps = [options.select, options.penalty if options.penalty != "none" else None]
-    return " ".join(filter(None, [*steps, options.model or "logistic"]))
+def with_counts(counts: Mapping[str, int]) -> str:
+    return listing(f"{name} ({number:,})" for name, number in counts.items())
+
+
+def far_out_in_words(counts: Mapping[str, int]) -> str:
+    return (
+        f"Values lie far outside the range that the model was fitted to, in {with_counts(counts)}. "
+        "Check their units and their codes for missing."
+    )

@@ -11,20 +11,20 @@ import numpy as np
 
 from honestfit.core.options import MODEL_OPTIONS, flag
 from honestfit.report.phrases import Section
-from honestfit.result import Result
+from honestfit.studies.validation import Validation
 
 PACKAGES = ("honestfit", "numpy", "pandas", "numba", "sklearn", "sksurv", "statsmodels")
 WITHOUT_EFFECT = ("jobs", "progress")
 
 
-def repeat(results: Mapping[str, Result]) -> Section:
+def repeat(results: Mapping[str, Validation]) -> Section:
     """Of one validation, or of the models of a comparison. Folders are left out, as they may name people."""
     first, *others = results.values()
     own = [_settings(result) for result in results.values()]
     differ = {name for name in MODEL_OPTIONS if len({_literal(settings.get(name)) for settings in own}) > 1}
     shared = {name: value for name, value in own[0].items() if name not in differ}
-    data, verb = first.cases.path and Path(first.cases.path).name, "compare" if others else "validate"
-    formulas = [result.cases.formula.text for result in results.values()]
+    data, verb = first.cases.account.path and Path(first.cases.account.path).name, "compare" if others else "validate"
+    formulas = [result.cases.formula for result in results.values()]
     if data and not differ and all(map(_can_be_typed, shared.values())):
         words = [word for name, value in shared.items() for word in _typed(name, value)]
         command = shlex.join(["honestfit", verb, data, *formulas, *words])
@@ -47,10 +47,12 @@ def repeat(results: Mapping[str, Result]) -> Section:
     return Section("To repeat this run", [f"Python {platform.python_version()}, {versions}."], code=command)
 
 
-def _settings(result: Result) -> dict[str, Any]:
+def _settings(result: Validation) -> dict[str, Any]:
     settings = {k: v for k, v in result.options.changed().items() if k not in WITHOUT_EFFECT}
-    if result.external:
-        path = result.external.cases.path
+    if result.options.holdout:
+        del settings["external"]
+    elif result.external:
+        path = result.external.cases.account.path
         settings["external"] = Path(path).name if path else ...
     return settings | {"seed": result.options.seed}
 

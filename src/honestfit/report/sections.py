@@ -1,28 +1,18 @@
-"""What each kind of findings has to say, as sections of words and tables."""
+"""What each kind of study has to say, as sections of words and tables."""
 
 import functools
 from collections.abc import Mapping
-from typing import Any
 
 from honestfit.estimates.methods import METHODS
-from honestfit.final_model import FinalModel
-from honestfit.findings import Findings, Scorecard
-from honestfit.report import verdict
-from honestfit.report.phrases import (
-    Section,
-    count,
-    figure,
-    model_in_words,
-    rows_and_events,
-    span,
-    with_interval,
-)
-from honestfit.result import Result
-from honestfit.studies.centres import Centres
+from honestfit.models.coefficients import coefficient_table, equation
+from honestfit.models.model import Model
+from honestfit.report import notes, verdict
+from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison
-from honestfit.studies.external import Evaluation
+from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.groups import Centres, Group, Subgroups
 from honestfit.studies.noise import NoiseStudy
-from honestfit.studies.subgroups import Subgroup, Subgroups
+from honestfit.studies.validation import Validation
 
 MOST_KEPT_SHOWN = 10
 MOST_COEFFICIENTS_SHOWN = 200
@@ -31,13 +21,13 @@ SHORT_NAMES |= {"leave-pair-out": "Leave-pair-out", "default": "Default"}
 
 
 @functools.singledispatch
-def sections(findings: Findings) -> list[Section]:
+def sections(study: object) -> list[Section]:
     """The verdict and the main table come first."""
-    raise TypeError(type(findings))
+    raise TypeError(type(study))
 
 
 @sections.register
-def _result(result: Result) -> list[Section]:
+def _result(result: Validation) -> list[Section]:
     grid = [["", "Apparent", "Optimism", "Estimate", "95% interval"]] + [
         [
             e.metric.label,
@@ -48,21 +38,25 @@ def _result(result: Result) -> list[Section]:
     ]
     found = [
         Section("", [" ".join(verdict.verdict(result))], grid),
-        Section("", [*verdict.counts(result), *result.notes]),
+        Section("", [*notes.counts(result), *notes.notes(result)]),
     ]
     found += [side_by_side(result)] if result.options.method == "all" else []
-    found += [_kept(result.model)] if result.model.kept is not None else []
+    found += [_kept(result)] if result.model.kept is not None else []
     found += sections(result.shrunk) if result.options.shrink else []
-    for part in (result.centres, result.subgroups, result.external):
-        found += sections(part) if part else []
-    return found + (
-        _evaluation(result.external_shrunk, "The shrunk model on outside data")
-        if result.external_shrunk
-        else []
-    )
+    outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
+    return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
 
 
-def side_by_side(result: Result) -> Section:
+def _groups(study: Validation | Evaluation) -> list[Section]:
+    return [section for part in (study.centres, study.subgroups) if part for section in sections(part)]
+
+
+def _outside(title: str, evaluation: Evaluation) -> Section:
+    words = " ".join([f"{rows_and_events(evaluation.cases)}.", *verdict.rows_in_use(evaluation.cases)])
+    return Section(title, [words, *notes.evaluation_notes(evaluation)], _estimates(evaluation))
+
+
+def side_by_side(result: Validation) -> Section:
     methods = result.assessment.methods
     grid = [["", "Apparent", *(SHORT_NAMES.get(method, method) for method in methods)]] + [
         [
@@ -76,13 +70,14 @@ def side_by_side(result: Result) -> Section:
     )
 
 
-def _kept(model: FinalModel) -> Section:
+def _kept(result: Validation) -> Section:
+    model, fits, in_final = result.model, result.assessment.refits, result.model.terms
     assert model.kept is not None
-    fits, in_final = model.assessment.refits, model.terms
     words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
     strength = model.fit.regression.strength
     words += f", at lambda = {strength:.4g}." if strength else "."
-    grid = [["Term", f"Kept in {len(fits.fits)} refits", "In the model"]] + [
+    words += f" With the outcome shuffled, the luckiest term is kept in about {result.kept_by_chance:.0%} of refits."
+    grid = [["Term", f"Kept in {len(fits.fits)} bootstrap refits", "In the model"]] + [
         [term, f"{share:.0%}", "yes" if term in in_final else "no"]
         for term, share in model.kept.head(MOST_KEPT_SHOWN).items()
     ]
@@ -90,10 +85,10 @@ def _kept(model: FinalModel) -> Section:
 
 
 @sections.register
-def _model(model: FinalModel) -> list[Section]:
-    if model.coefficients is None:
-        return [Section("The model", [f"{model_in_words(model.assessment.options)}, fitted to all rows."])]
-    table = model.table()
+def _model(model: Model) -> list[Section]:
+    if model.regression is None:
+        return [Section("The model", [f"{model.description}, fitted to all rows."])]
+    table = coefficient_table(model)
     table, words = table[table.coefficient != 0], ["Fitted to all rows."]
     if model.shrinkage is not None:
         words = [
@@ -119,21 +114,24 @@ def _model(model: FinalModel) -> list[Section]:
         ]
     grid = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     title = "The model" if model.shrinkage is None else "The shrunk model"
-    return [Section(title, [" ".join(words)], grid, model.equation)]
-
-
-@sections.register(Evaluation)
-def _evaluation(evaluation: Evaluation, title: str = "On outside data") -> list[Section]:
-    words = " ".join([f"{rows_and_events(evaluation.cases)}.", *verdict.rows_in_use(evaluation.cases)])
-    return [Section(title, [words, *evaluation.cases.notes], _estimates(evaluation))]
+    return [Section(title, [" ".join(words)], grid, equation(model))]
 
 
 @sections.register
-def _subgroup(group: Subgroup) -> list[Section]:
+def _evaluation(evaluation: Evaluation) -> list[Section]:
+    return [
+        Section("", [" ".join(verdict.evaluation_verdict(evaluation))], _estimates(evaluation)),
+        Section("", [f"{rows_and_events(evaluation.cases)}.", *notes.evaluation_notes(evaluation)]),
+        *_groups(evaluation),
+    ]
+
+
+@sections.register
+def _group(group: Group) -> list[Section]:
     return [Section("", [f"{rows_and_events(group.cases)}."], _estimates(group))]
 
 
-def _estimates(card: Scorecard) -> list[list[str]]:
+def _estimates(card: Evaluation | Group) -> list[list[str]]:
     rows = [
         [e.metric.label, figure(e.estimate, e.metric), span(e.low, e.high, e.metric)]
         for e in card.metrics.values()
@@ -141,7 +139,7 @@ def _estimates(card: Scorecard) -> list[list[str]]:
     return [["", "Estimate", "95% interval"], *rows]
 
 
-def _by_group(column: str, each: Mapping[str, Any]) -> list[list[str]]:
+def _by_group(column: str, each: Mapping[str, Group]) -> list[list[str]]:
     labels = [found.metric.label for found in next(iter(each.values())).metrics.values()]
     return [[column, "Rows", "Events", *labels]] + [
         [name, f"{len(group.cases):,}", "" if group.cases.events is None else f"{group.cases.events:,}"]
@@ -163,19 +161,21 @@ def _centres(centres: Centres) -> list[Section]:
             *(span(s.prediction_low, s.prediction_high, m) or "n/a" for m, s in summaries),
         ],
     ]
-    words = [f"Each {centres.column} is scored by the model fitted to all the others."]
+    how = "by the model fitted to all the others" if centres.refitted else "on its own"
+    words = [f"Each {centres.column} is scored {how}."]
     words += [
         f"The {metric.in_sentence} is summed up over the {s.centres} of {len(centres.each)} where "
         "it is defined."
         for metric, s in summaries
         if s.centres < len(centres.each)
     ]
-    return [Section(f"Leaving out each {centres.column}", [" ".join(words)], grid)]
+    title = f"{'Leaving out' if centres.refitted else 'In'} each {centres.column}"
+    return [Section(title, [" ".join(words)], grid)]
 
 
 @sections.register
 def _subgroups(groups: Subgroups) -> list[Section]:
-    words = "The one model's corrected metrics, with 95% intervals, within each group."
+    words = f"The one model's {'corrected ' if groups.corrected else ''}metrics, with 95% intervals, within each group."
     grid = _by_group(groups.column, groups.each)
     upright = grid if len(grid) >= len(grid[0]) else list(map(list, zip(*grid, strict=True)))
     return [Section(f"Within each {groups.column}", [words], upright)]
@@ -197,18 +197,18 @@ def _comparison(comparison: Comparison) -> list[Section]:
                     ]
                 )
     models = [
-        f"{name}: {result.cases.formula.text}" + _settings(result)
+        f"{name}: {result.cases.formula}" + _settings(result)
         for name, result in comparison.results.items()
     ]
-    notes = [f"{name}: {note}" for name, result in comparison.results.items() for note in result.notes]
+    remarks = [f"{name}: {note}" for name, result in comparison.results.items() for note in notes.notes(result)]
     return [
         Section("", [" ".join(verdict.comparison_verdict(comparison))], grid),
-        Section("", [*models, *verdict.counts(comparison.first), *notes]),
+        Section("", [*models, *notes.counts(comparison.first), *remarks]),
     ]
 
 
-def _settings(result: Result) -> str:
-    words = model_in_words(result.options)
+def _settings(result: Validation) -> str:
+    words = result.model.description
     return f" ({words})" if result.options.outside_model or " " in words else ""
 
 
@@ -228,6 +228,6 @@ def _noise(study: NoiseStudy) -> list[Section]:
     events = "" if study.events is None else f" with {count(study.events, 'event')}"
     about = (
         f"Means (Monte Carlo errors) over {study.tables} tables of {study.rows:,} rows{events}; "
-        f"{model_in_words(study.options)} model; seed {study.options.seed}."
+        f"{study.model} model; seed {study.options.seed}."
     )
     return [Section("", [words], grid), Section("", [about])]

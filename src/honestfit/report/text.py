@@ -3,7 +3,6 @@
 import re
 import textwrap
 
-from honestfit.findings import Findings
 from honestfit.report.phrases import Section
 from honestfit.report.sections import sections
 
@@ -11,9 +10,9 @@ WIDTH = 100
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a header must not steer the terminal
 
 
-def as_text(findings: Findings) -> str:
+def as_text(study: object) -> str:
     return CONTROL.sub(
-        "?", "\n\n".join(block for section in sections(findings) for block in _blocks(section) if block)
+        "?", "\n\n".join(block for section in sections(study) for block in _blocks(section) if block)
     )
 
 

@@ -1,154 +1,178 @@
-"""The verdict in plain words, and the notes that a careful reader needs beside it."""
+"""The verdict: the one paragraph that a hurried reader needs."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
 from honestfit.cases.cases import Cases
-from honestfit.core.errors import listing
+from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
-from honestfit.families import Continuous, Survival
-from honestfit.metrics.catalogue import catalogue
-from honestfit.report.phrases import count, figure, rows_and_events, scheme_in_words, span
-from honestfit.result import Result
+from honestfit.metrics.base import Metric
+from honestfit.report.phrases import count, far_out_in_words, figure, span, with_counts
 from honestfit.studies.comparison import Comparison
+from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.groups import Centres
+from honestfit.studies.validation import Validation
 
-WIDE = 10  # rows to a predictor, below which a table's columns are likely to have been screened
+FAR_OFF = 0.03  # in the leading metric: beyond this Harrell's figure is misleading, and not merely set aside
+WELL_BELOW = 0.05  # the internal interval, for a figure from elsewhere to lead however wide its own interval is
+FAIR_SLOPE = (0.8, 1.25)
+FAIR_RATIO = (0.9, 1 / 0.9)  # of observed to expected
+FAIR_SHIFT = 0.1  # of the calibration intercept: in log odds, or in standard deviations of a measurement
 
 
-def verdict(result: Result) -> list[str]:
+class _Setting(NamedTuple):
+    """The leading metric's figure for some kind of new case."""
+
+    where: str
+    found: Any  # with an estimate, a low and a high
+    is_forecast: bool = True
+    more: str = ""
+
+
+def verdict(result: Validation) -> list[str]:
     lead, cases = result.lead, result.cases
-    name, interval = lead.metric.in_sentence, span(lead.low, lead.high)
-    chance = result.assessment.chance
-    sentences = [
-        f"On new cases, expect {'a' if name[0] == 'H' else 'an'} {name} of {figure(lead.estimate)}"
-        + (f" (95% interval {interval})." if interval else "."),
-        f"On its own rows the model scores {figure(lead.apparent)}.",
-    ]
-    if lead.low <= chance:
-        sentences.append(f"These data do not show that it beats chance ({chance:g}).")
+    elsewhere = [_in_new_centres(result.centres)] if result.centres else []
+    if result.external:
+        where = f"On the rows held out ({result.options.holdout})" if result.options.holdout else "On outside data"
+        elsewhere.append(_Setting(where, result.external.lead, is_forecast=False))
+    lower = [setting for setting in elsewhere if _is_clearly_lower(setting.found, lead)]
+    own = _Setting("On new cases from the same setting" if elsewhere else "On new cases", lead)
+
+    sentences = [_performance(setting, lead.metric, cases) for setting in lower]
+    if lower:
+        own = own._replace(where="Only on new cases from the same setting")
+    sentences.append(_performance(own, lead.metric, cases))
+    sentences.append(f"On its own rows the model scores {figure(lead.apparent)}.")
+    if lead.low <= cases.family.chance < lead.estimate:
+        sentences.append(f"These data do not show that it beats chance ({cases.family.chance:g}).")
+    sentences += [_performance(setting, lead.metric, cases) for setting in elsewhere if setting not in lower]
+    if lead.estimate > cases.family.chance:
+        sentences += _miscalibration(result.metrics, cases, "On new cases its")
+    if result.external:
+        where = "held-out rows" if result.options.holdout else "outside data"
+        sentences += _miscalibration(result.external.metrics, result.external.cases, f"On the {where} its")
+        sentences += _far_out(result.external.cases)
     sentences += [_why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
-        sentences.append(f"Against {shuffles} of the outcome, p = {result.permutation.p_value:.3g}.")
-    if len(cases.design.columns) >= max(10, len(cases) / WIDE):
-        sentences.append(
-            "If these predictors were picked beforehand on these same rows, the estimate is void."
-        )
+        within = f" within each {result.options.by}" if result.options.by else ""
+        sentences.append(f"Against {shuffles} of the outcome{within}, p = {result.permutation.p_value:.3g}.")
     return sentences
 
 
-def _why(result: Result) -> str:
-    assessment, by_method = result.assessment, result.lead.by_method
-    harrell = figure(by_method.get("bootstrap", math.nan))
-    if assessment.doubts:
-        return (
-            f"The estimate is cross-validation's. Harrell's bootstrap gives {harrell}, which cannot be "
-            f"trusted here: {' and '.join(assessment.doubts)}."
+def evaluation_verdict(evaluation: Evaluation) -> list[str]:
+    lead, cases, chance = evaluation.lead, evaluation.cases, evaluation.cases.family.chance
+    sentences = [_performance(_Setting("On these data", lead, is_forecast=False), lead.metric, cases)]
+    if lead.low <= chance < lead.estimate:
+        sentences.append(f"They do not show that it beats chance ({chance:g}).")
+    elif lead.high < chance and lead.metric.needs == "score":
+        sentences.append("It ranks the cases backwards: check which value is the event, and the score's direction.")
+    if evaluation.centres:
+        sentences.append(_performance(_in_new_centres(evaluation.centres), lead.metric, cases))
+    sentences += [*_miscalibration(evaluation.metrics, cases, "Its"), *_far_out(cases)]
+    return [*sentences, "Nothing was refitted.", *rows_in_use(cases)]
+
+
+def comparison_verdict(comparison: Comparison) -> list[str]:
+    lead, baseline, sentences = comparison.first.lead.metric, comparison.baseline, []
+    for name, differences in comparison.differences.items():
+        gain = differences[lead.name]
+        size = f"the difference in {lead.in_sentence} is {figure(gain.estimate, sign='+')}"
+        if not math.isfinite(gain.low + gain.high):
+            sentences.append(f"Between {name!r} and {baseline!r} {size}, but these data give it no interval.")
+            continue
+        finding = "is not clearly different from"
+        if gain.low > 0 or gain.high < 0:
+            finding = "does better than" if gain.low > 0 else "does worse than"
+        sentences.append(
+            f"On new cases, {name!r} {finding} {baseline!r}: {size} (95% interval {span(gain.low, gain.high)})."
         )
-    if assessment.is_auto:
-        return (
-            "The estimate is Harrell's bootstrap, which cross-validation "
-            f"({figure(by_method['cv'])}) bears out."
-        )
-    beside = result.method != "bootstrap" and "bootstrap" in by_method
-    return f"The estimate is by {METHODS[result.method].label}, as asked." + (
-        f" Harrell's bootstrap gives {harrell}." if beside else ""
-    )
+    why = ", since it does not bear out Harrell's bootstrap here" if comparison.first.assessment.doubts else ""
+    sentences.append(f"All estimates are by {METHODS[comparison.first.method].label}{why}.")
+    return [*sentences, *rows_in_use(comparison.first.cases)]
 
 
 def rows_in_use(cases: Cases) -> Iterator[str]:
-    def through(missing: dict[str, int]) -> str:
-        return listing(f"{name} ({cells:,})" for name, cells in missing.items())
-
-    if cases.rows_dropped:
-        total = len(cases) + cases.rows_dropped
-        columns = f" for missing values in {through(cases.dropped_through)}" if cases.dropped_through else ""
-        yield f"Left out: {cases.rows_dropped:,} of {total:,} rows{columns or ' that the fit did not use'}."
-    if cases.imputed:
-        yield f"Missing values were imputed, anew in each resample, in {through(cases.imputed)}."
-    if cases.copies:
+    account = cases.account
+    if account.rows_dropped:
+        why = "that the fit did not use"
+        if account.dropped_through:
+            why = f"for missing values in {with_counts(account.dropped_through)}"
+        yield f"Left out: {account.rows_dropped:,} of {len(cases) + account.rows_dropped:,} rows {why}."
+    if account.imputed:
+        yield f"Missing values were imputed in {with_counts(account.imputed)}."
+    if account.censored:
+        yield f"Counted as censoring: {with_counts(account.censored)}."
+    if account.people:
         yield (
-            f"Copies of another row, kept with it in resampling: {cases.copies:,} (copies='separate' "
+            f"Rows with the same {' and '.join(account.people)} were taken for one person's, and kept together "
+            "in resampling (cluster='none' parts them)."
+        )
+    if account.strata:
+        yield f"The rows of each {' and '.join(account.strata)} were kept together in resampling."
+    if account.copies:
+        yield (
+            f"Copies of another row, kept with it in resampling: {account.copies:,} (copies='separate' "
             "parts them)."
         )
 
 
-def counts(result: Result) -> list[str]:
-    schemes = "; ".join(scheme_in_words(refits.scheme) for refits in result.assessment.all_refits)
-    return [f"{rows_and_events(result.cases)}.", f"{schemes}; seed {result.options.seed}."]
+def _in_new_centres(centres: Centres) -> _Setting:
+    summary = centres.summary[centres.metrics[0].name]
+    reach = span(summary.prediction_low, summary.prediction_high)
+    return _Setting(f"In a new {centres.column}", summary, more=f"; 95% of new ones {reach}" if reach else "")
 
 
-def notes(result: Result) -> list[str]:
-    return [*result.cases.notes, *_about_fits(result), *_about_metrics(result)]
+def _is_clearly_lower(other: Any, own: Estimate) -> bool:
+    return bool(other.high < own.estimate or other.estimate < own.low - WELL_BELOW)
 
 
-def _about_fits(result: Result) -> Iterator[str]:
-    assessment, solution = result.assessment, result.model.fit.regression
-    if solution and solution.separated:
-        yield (
-            "The outcome is separated: some coefficients have no finite value, so calibration has no "
-            "interval. penalty='firth' or 'ridge' keeps them finite."
+def _performance(setting: _Setting, metric: Metric, cases: Cases) -> str:
+    found, name = setting.found, metric.in_sentence
+    if not math.isfinite(found.estimate):
+        return f"{setting.where}, the {name} cannot be estimated from these data."
+    interval = span(found.low, found.high)
+    value = figure(found.estimate) + (f" (95% interval {interval}{setting.more})" if interval else "")
+    if found.estimate <= cases.family.chance:
+        finding = "expect it to do" if setting.is_forecast else "the model does"
+        return f"{setting.where}, {finding} no better than chance: the estimated {name} is {value}."
+    article = "an" if name[0] in "AR" or name[0].lower() in "aeiou" else "a"
+    return f"{setting.where}, {'expect' if setting.is_forecast else 'the model has'} {article} {name} of {value}."
+
+
+def _miscalibration(metrics: Mapping[str, Estimate], cases: Cases, whose: str) -> list[str]:
+    """Only where the interval excludes the ideal, and the estimate is far enough from it to matter."""
+    shift = FAIR_SHIFT * (cases.outcome.y.std() if cases.outcome.has_scale else 1)
+    level = ("oe_ratio", FAIR_RATIO) if "oe_ratio" in metrics else ("calibration_intercept", (-shift, shift))
+    checks = [(*level, "too high", "too low"), ("calibration_slope", FAIR_SLOPE, "too extreme", "too cautious")]
+    faults = []
+    for name, (least, most), if_below, if_above in checks:
+        if (found := metrics.get(name)) is None:
+            continue
+        ideal = float(found.metric.better or 0)
+        if (found.high < ideal and found.estimate < least) or (found.low > ideal and found.estimate > most):
+            fault = if_below if found.estimate < ideal else if_above
+            faults.append(f"{fault} ({found.metric.in_sentence} {figure(found.estimate)})")
+    return [f"{whose} predicted {cases.family.predicted}s are {' and '.join(faults)}."] if faults else []
+
+
+def _far_out(cases: Cases) -> list[str]:
+    return [far_out_in_words(cases.account.far_out)] if cases.account.far_out else []
+
+
+def _why(result: Validation) -> str:
+    assessment, by_method = result.assessment, result.lead.by_method
+    harrell = by_method.get("bootstrap", math.nan)
+    if assessment.doubts:
+        is_near = abs(harrell - result.lead.estimate) <= FAR_OFF
+        judgement = "but was set aside" if is_near else "which cannot be trusted here"
+        return (
+            f"The estimate is cross-validation's. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
+            f"{' and '.join(assessment.doubts)}."
         )
-    if solution and not solution.coefficients[1:].any():
-        yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
-    elif solution and not (result.options.select or solution.strength):
-        names = result.cases.design.spec.names
-        if aliased := [
-            name for name, value in zip(names[1:], solution.coefficients[1:], strict=True) if not value
-        ]:
-            yield f"Constant, or dependent on earlier columns, and so not fitted: {listing(aliased, 5)}."
-    for refits in assessment.all_refits:
-        tally, name = refits.counts(), refits.scheme.name
-        if tally["separated"]:
-            yield (
-                f"The outcome was separated in {tally['separated']} of {tally['requested']} {name} fits; "
-                "all are kept."
-            )
-        if refits.errors:
-            yield (
-                f"{len(refits.errors)} of {tally['requested']} {name} fits failed and were left out. "
-                f"The first error: {refits.errors[0]}"
-            )
-
-
-def _about_metrics(result: Result) -> Iterator[str]:
-    options, assessment = result.options, result.assessment
-    defaults = catalogue(result.cases.outcome, options)[0]
-    if not options.metrics and (absent := [m.in_sentence for m in defaults if m.name not in result.metrics]):
-        yield f"The model gives scores, not risks, so there is no {listing(absent)}."
-    if undefined := [
-        f"{e.metric.in_sentence} ({e.undefined})" for e in result.metrics.values() if e.undefined
-    ]:
-        yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
-    if result.method == "bootstrap" and not assessment.is_auto and assessment.overfit > 0.3:
-        yield "The model overfits, and Harrell's estimate is then often too high. method='auto' checks it."
-    if "loo" in assessment.methods and not isinstance(result.cases.outcome, Continuous):
-        yield (
-            "Leave-one-out pools predictions from different fits, which biases the "
-            f"{assessment.lead.in_sentence}, usually downward."
-        )
-    if options.method == "all" and "loo" not in assessment.methods:
-        yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."
-    if isinstance(result.cases.outcome, Survival) and not options.horizon:
-        yield "Give a horizon for risks, calibration and the Brier score at that time."
-
-
-def comparison_verdict(comparison: Comparison) -> list[str]:
-    lead, sentences = comparison.first.lead.metric, []
-    for name, differences in comparison.differences.items():
-        gain = differences[lead.name]
-        finding = (
-            "does better than"
-            if gain.low > 0
-            else "does worse than"
-            if gain.high < 0
-            else "is not clearly different from"
-        )
-        sentences.append(
-            f"On new cases, {name!r} {finding} {comparison.baseline!r}: the difference in "
-            f"{lead.in_sentence} is "
-            f"{figure(gain.estimate, sign='+')} (95% interval {span(gain.low, gain.high) or 'undefined'})."
-        )
-    why = ", since Harrell's bootstrap cannot be trusted here" if comparison.first.assessment.doubts else ""
-    sentences.append(f"All estimates are by {METHODS[comparison.method].label}{why}.")
-    return [*sentences, *rows_in_use(comparison.first.cases)]
+    if assessment.is_auto:
+        return f"The estimate is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) bears out."
+    asked = f"The estimate is by {METHODS[result.method].label}, as asked."
+    beside = result.method != "bootstrap" and "bootstrap" in by_method
+    return f"{asked} Harrell's bootstrap gives {figure(harrell)}." if beside else asked

@@ -1,6 +1,7 @@
 """The ways of resampling. Resample number i is the same whichever thread or machine makes it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,24 +9,22 @@ import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Matrix, cached, renumber, units_with
+from honestfit.core.arrays import Indices, Matrix, cached, renumber
 from honestfit.core.compiled import kernel
 from honestfit.core.errors import InputError
-from honestfit.core.folds import deal_folds, most_folds
+from honestfit.core.folds import deal_folds
 from honestfit.core.options import Options
-from honestfit.families import Binary, Continuous, Survival
-
-STREAMS = ("fits", "bootstrap", "folds", "pairs", "shuffles", "tables")
-
-
-def stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:
-    """Random numbers for one purpose, which no other use of the seed can disturb."""
-    return np.random.Generator(np.random.PCG64([seed, STREAMS.index(purpose), *keys]))
+from honestfit.core.streams import stream
 
 
 class Scheme(Protocol):
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """For readers."""
+
+    @property
+    def with_replacement(self) -> bool:
+        """Whether its fits are also scored on their own resample and on all rows, as Harrell's method needs."""
 
     def __len__(self) -> int: ...
 
@@ -46,7 +45,7 @@ class Bootstrap(_TestsOnTheRest):
     units: Indices
     count: int
     seed: int
-    name = "bootstrap"
+    name, with_replacement = "bootstrap", True
 
     def __len__(self) -> int:
         return self.count
@@ -64,7 +63,7 @@ class Supplied(_TestsOnTheRest):
 
     resamples: Indices
     rows: int
-    name = "bootstrap"
+    name, with_replacement = "bootstrap", True
 
     def __post_init__(self) -> None:
         limits.refuse_above(limits.RESAMPLES, len(self), "resamples", "Supply fewer.")
@@ -87,19 +86,19 @@ class Folds(_TestsOnTheRest):
 
     name: str
     assignments: Indices  # each row's fold, one repeat to a row
+    rankable: bool = False  # whether every fold has cases to rank, so that a ranking need not pool the folds
+    with_replacement = False
 
     @classmethod
     def repeated(cls, cases: Cases, folds: int, repeats: int, seed: int) -> "Folds":
         classes, rng = cases.outcome.classes, stream(seed, "folds")
-        if isinstance(cases.outcome, Survival):  # only the events need spreading
-            folds = min(folds, units_with(cases.units, classes > 0), cases.unit_count // 2)
-        else:
-            folds = min(folds, most_folds(cases.units, classes))
+        folds = min(folds, max(2, cases.outcome.most_folds(cases.units)))
         limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")
         limits.refuse_above(limits.CELLS, repeats * len(cases), "rows times repeats", "Ask for fewer.")
         return cls(
             "cross-validation",
             np.array([deal_folds(cases.units, classes, folds, rng) for _ in range(repeats)]),
+            rankable=True,
         )
 
     @classmethod
@@ -125,18 +124,13 @@ class Pairs:
 
     units: Indices
     pairs: Indices
-    name = "leave-pair-out"
+    name, with_replacement = "leave-pair-out", False
 
     @classmethod
     def of(cls, cases: Cases, most: int, seed: int) -> "Pairs":
         outcome = cases.outcome
-        if isinstance(outcome, Continuous):
-            raise InputError("method='leave-pair-out' needs events to pair. For a linear model use 'loo'.")
-        # In this order a case outranks exactly the rows from `first` up to `stop`.
-        if isinstance(outcome, Binary):
-            time, strata = np.zeros(len(cases)), np.zeros(len(cases), np.intp)
-        else:
-            time, strata = outcome.time, outcome.strata
+        time, strata = outcome.rank_keys()
+        # In this order a case outranks exactly the rows from `first` to the end of its stratum.
         order = np.lexsort((-outcome.y, time, strata))
         rank = np.cumsum(np.any(np.diff(np.stack([strata, time, outcome.y])[:, order], prepend=-1), axis=0))
         events = np.flatnonzero(outcome.y[order])
@@ -158,21 +152,35 @@ class Pairs:
         return _tally(self.pairs[block.start : block.stop], len(self.units))
 
 
-def make_scheme(name: str, cases: Cases, options: Options) -> Scheme:
-    match name:
-        case "bootstrap" if isinstance(options.resamples, int):
-            return Bootstrap(cases.units, options.resamples, options.seed)
-        case "bootstrap":
-            return Supplied(options.resamples, len(cases))
-        case "cv":
-            return Folds.repeated(
-                cases, options.folds, options.repeats or enough_repeats(cases), options.seed
-            )
-        case "loo":
-            return Folds.one_each("leave-one-out", cases.units)
-        case "centres":
-            return Folds.one_each("leave-one-centre-out", renumber(cases.extras[str(options.by)].values))
+def _bootstrap(cases: Cases, options: Options) -> Scheme:
+    if isinstance(options.resamples, int):
+        return Bootstrap(cases.units, options.resamples, options.seed)
+    return Supplied(options.resamples, len(cases))
+
+
+def _cross_validation(cases: Cases, options: Options) -> Scheme:
+    return Folds.repeated(cases, options.folds, options.repeats or enough_repeats(cases), options.seed)
+
+
+def _leave_one_out(cases: Cases, options: Options) -> Scheme:
+    return Folds.one_each("leave-one-out", cases.units)
+
+
+def _leave_pair_out(cases: Cases, options: Options) -> Scheme:
     return Pairs.of(cases, options.pairs, options.seed)
+
+
+def _leave_centre_out(cases: Cases, options: Options) -> Scheme:
+    return Folds.one_each("leave-one-centre-out", renumber(cases.extras[str(options.by)].values))
+
+
+SCHEMES: dict[str, Callable[[Cases, Options], Scheme]] = {
+    "bootstrap": _bootstrap,
+    "cv": _cross_validation,
+    "loo": _leave_one_out,
+    "pairs": _leave_pair_out,
+    "centres": _leave_centre_out,
+}
 
 
 def enough_repeats(cases: Cases) -> int:

@@ -2,35 +2,39 @@
 
 import functools
 import itertools
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from honestfit.cases.cases import prepare
-from honestfit.cases.coding import is_continuous
+from honestfit.cases.cases import Cases
+from honestfit.cases.prepare import prepare
 from honestfit.core import limits, parallel
 from honestfit.core.errors import InputError
 from honestfit.core.options import MODEL_OPTIONS, Options, several, whole
 from honestfit.core.progress import tracked
-from honestfit.estimates.estimate import Assessment
+from honestfit.core.streams import stream
 from honestfit.estimates.methods import corrected, value_of
-from honestfit.findings import Findings
+from honestfit.families import Family, family_of_model
 from honestfit.formula.formula import Formula
-from honestfit.formula.syntax import Name
-from honestfit.resampling.schemes import stream
+from honestfit.models.choice import choose_learner
+from honestfit.models.finishing import in_words
+from honestfit.models.scikit import predicts_survival
+from honestfit.resampling.loop import resample
+from honestfit.studies.assessing import assess
 from honestfit.tables.table import Table
 
 METHODS = ("bootstrap", ".632+", "cv", "loo")
 OPTIONS = (*MODEL_OPTIONS, "resamples", "folds", "repeats", "seed", "jobs", "progress")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class NoiseStudy(Findings):
+@dataclass(frozen=True, eq=False)
+class NoiseStudy:
     rows: int
     events: int | None
     options: Options
+    model: str  # in words
     label: str  # of the metric
     truth: float
     estimates: pd.DataFrame  # one row to a table, indexed by its number of predictors; one column to a method
@@ -44,65 +48,43 @@ class NoiseStudy(Findings):
         groups = self.estimates.groupby(level=0)
         return groups.mean().join(groups.sem(), rsuffix="_error")
 
-    def facts(self) -> dict[str, Any]:
-        about = {name: getattr(self, name) for name in ("rows", "events", "tables", "truth")}
-        return about | {"seed": self.options.seed, "estimates": self.table().reset_index().to_dict("records")}
 
-
-def noise_study(
-    rows: int = 53,
-    events: int = 28,
-    predictors: Any = (2, 10, 50, 100, 1000),
-    tables: int = 30,
-    **options: Any,
-) -> NoiseStudy:
-    """Validate a model on `tables` tables of pure noise for each number of predictors.
-
-    It takes the model options of `validate`, and like R fits more columns than rows without complaint.
-    """
-    checked = Options.of({"penalty": "none"} | {name: v for name, v in options.items() if v is not None})
-    if unused := [name for name in checked.changed() if name not in OPTIONS]:
+def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Mapping[str, Any]) -> NoiseStudy:
+    options = Options.of({"penalty": "none"} | {name: v for name, v in given.items() if v is not None})
+    if unused := [name for name in options.changed() if name not in OPTIONS]:
         raise InputError(f"The option {unused[0]} has no meaning in a noise study.")
     rows, tables = whole(10, limits.CELLS)("rows", rows), whole(2)("tables", tables)
     sizes = sorted({whole(1, limits.TERMS)("predictors", size) for size in several("predictors", predictors)})
     if not sizes:
         raise InputError("predictors must list at least one number of columns, such as [2, 10, 100].")
     limits.check_table(rows, sizes[-1])
-    is_survival = checked.model == "cox" or "sksurv" in repr(type(_last_step(checked.model)))
-    is_measured = not is_survival and is_continuous(Name("y"), checked)
-    if not is_measured and (events := whole(1)("events", events)) > rows:
+    family = family_of_model("cox" if predicts_survival(options.model) else options.model)
+    if (events := whole(1)("events", events)) > rows and "event" in family.takes:
         raise InputError(f"events={events} is more than rows={rows}.")
 
-    count, formula = None if is_measured else events, "Surv(time, y) ~ ." if is_survival else "y ~ . - time"
-    work = functools.partial(_one_table, rows, count, formula, replace(checked, jobs=1, progress=False))
+    draw = functools.partial(_draw, family, rows, events, replace(options, jobs=1, progress=False))
     tasks = [(size, table) for table, size in itertools.product(range(tables), sizes)]
-    results = parallel.in_processes(work, tasks, checked.jobs)
-    labels, values = zip(*tracked(results, len(tasks), "Noise tables", checked.progress), strict=True)
+    example, _ = draw(tasks[0])
+    results = parallel.in_processes(functools.partial(_one_table, draw), tasks, options.jobs)
+    labels, values = zip(*tracked(results, len(tasks), "Noise tables", options.progress), strict=True)
     estimates = pd.DataFrame(list(values), pd.Index([size for size, _ in tasks], name="predictors"))
-    return NoiseStudy(rows, count, checked, labels[0], 0.0 if is_measured else 0.5, estimates)
+    model = in_words(options, family.model)
+    return NoiseStudy(rows, example.events, options, model, labels[0], example.family.chance, estimates)
 
 
-def _one_table(
-    rows: int, events: int | None, formula: str, options: Options, task: tuple[int, int]
-) -> tuple[str, dict[str, float]]:
+def _draw(family: type[Family], rows: int, events: int, options: Options, task: tuple[int, int]) -> tuple[Cases, Options]:
     size, rng = task[0], stream(options.seed, "tables", *task)
     frame = pd.DataFrame(rng.standard_normal((rows, size)), columns=[f"x{j + 1}" for j in range(size)])
-    y = rng.standard_normal(rows) if events is None else rng.permutation(np.arange(rows) < events).astype(int)
-    table = Table(frame.assign(y=y, time=rng.exponential(size=rows)))
-    options = replace(options, seed=int(rng.integers(2**31)), metrics=())
-    assessment = Assessment(
-        prepare(table, [Formula.resolve(formula, table, None, options)], options)[0], options
-    )
-    resampler, lead = assessment.resampler, assessment.lead
-    by_method = {method: corrected(resampler, method, [lead])[lead] for method in METHODS}
-    values = {
-        "apparent": value_of(lead, resampler.apparent),
-        **by_method,
-        "default": assessment.lead_estimate,
-    }
+    outcome, columns = family.noise(rows, events, rng)
+    table, options = Table(frame.assign(**columns)), replace(options, seed=int(rng.integers(2**31)))
+    return prepare(table, [Formula.resolve(f"{outcome} ~ .", table, None, options)], options)[0], options
+
+
+def _one_table(draw: Any, task: tuple[int, int]) -> tuple[str, dict[str, float]]:
+    cases, options = draw(task)
+    learner = choose_learner(cases, options)
+    assessment = assess(learner, cases, options)
+    evidence, lead = resample(learner, assessment.evidence, ["loo"]), assessment.lead
+    by_method = {method: corrected(evidence, method, [lead])[lead] for method in METHODS}
+    values = {"apparent": value_of(lead, evidence.apparent), **by_method, "default": assessment.lead_estimate}
     return lead.label, {name: float(value) for name, value in values.items()}
-
-
-def _last_step(model: Any) -> Any:
-    inner = model.steps[-1][1] if hasattr(model, "steps") else getattr(model, "estimator", None)
-    return model if inner is None else _last_step(inner)

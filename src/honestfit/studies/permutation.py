@@ -12,8 +12,9 @@ from honestfit.core.arrays import Indices, Vector, renumber
 from honestfit.core.options import Options
 from honestfit.core.progress import tracked
 from honestfit.estimates.estimate import Assessment
-from honestfit.families import Outcome, Survival
-from honestfit.resampling.schemes import stream
+from honestfit.models.learner import Learner
+from honestfit.studies.assessing import assess
+from honestfit.core.streams import stream
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,34 +32,33 @@ class Permutation:
         return {"p_value": self.p_value, "shuffles": len(self.shuffled), "shuffled": self.shuffled}
 
 
-def permutation_test(assessment: Assessment) -> Permutation:
+def permutation_test(learner: Learner, assessment: Assessment) -> Permutation:
     options = assessment.options
-    quiet = replace(options, metrics=(assessment.lead.name,), external=None, jobs=1, progress=False)
+    quiet = replace(options, metrics=(assessment.lead.name,), by=None, jobs=1, progress=False)
     shuffles = range(options.permutations)
     results = parallel.in_processes(
-        functools.partial(_rerun, assessment.cases, quiet), shuffles, options.jobs
+        functools.partial(_rerun, learner, assessment.cases, options.by, quiet), shuffles, options.jobs
     )
     estimates = np.array(list(tracked(results, len(shuffles), "Shuffling", options.progress)))
     return Permutation(float(assessment.lead_estimate), estimates)
 
 
-def shuffled(cases: Cases, rng: np.random.Generator) -> Outcome:
-    """Outcomes move between whole clusters, and stay in their stratum.
+def shuffled(cases: Cases, by: str | None, rng: np.random.Generator) -> Cases:
+    """Outcomes move between whole clusters, and stay in their stratum and their centre.
 
     Where the outcome varies within clusters, they move between clusters of one size, and within each.
     """
-    outcome, units, strata = cases.outcome, cases.units, cases.design.strata
-    first = np.unique(units, return_index=True)[1]
-    values = np.stack([outcome.y, outcome.time]) if isinstance(outcome, Survival) else outcome.y[None]
-    if (values == values[:, first[units]]).all():
+    units, strata = cases.units, cases.design.strata
+    if by:
+        strata = renumber(np.column_stack([strata, cases.extras[by].values]))
+    first, values = np.unique(units, return_index=True)[1], cases.outcome.target(np.arange(len(cases)))
+    if (values == values[first[units]]).all():
         source = first[_within(strata[first], rng)][units]
     else:
         partner = _within(renumber(np.column_stack([strata[first], np.bincount(units)])), rng)
         source = np.empty(len(units), np.intp)
         source[np.argsort(partner[units], kind="stable")] = np.lexsort((rng.random(len(units)), units))
-    if isinstance(outcome, Survival):
-        return Survival.of(outcome.y[source], outcome.time[source], strata, outcome.horizon)
-    return outcome.take(source)
+    return replace(cases, outcome=cases.outcome.moved(source), weights=cases.weights[source])
 
 
 def _within(groups: Indices, rng: np.random.Generator) -> Indices:
@@ -68,6 +68,6 @@ def _within(groups: Indices, rng: np.random.Generator) -> Indices:
     return moved
 
 
-def _rerun(cases: Cases, options: Options, shuffle: int) -> float:
-    outcome = shuffled(cases, stream(options.seed, "shuffles", shuffle))
-    return float(Assessment(replace(cases, outcome=outcome), options).lead_estimate)
+def _rerun(learner: Learner, cases: Cases, by: str | None, options: Options, shuffle: int) -> float:
+    cases = shuffled(cases, by, stream(options.seed, "shuffles", shuffle))
+    return float(assess(learner, cases, options).lead_estimate)

@@ -1,19 +1,22 @@
-"""Which plots each kind of findings has, the main one first."""
+"""Which plots each kind of study has, the main one first."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from honestfit.families import Continuous, Survival
-from honestfit.findings import Findings
+from honestfit.estimates.curves import Source, kinds_of
 from honestfit.report.plots import curves, resamples, studies
-from honestfit.result import Result
-from honestfit.studies.centres import Centres
 from honestfit.studies.comparison import Comparison
-from honestfit.studies.external import Evaluation
+from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.groups import Centres, Subgroups
 from honestfit.studies.noise import NoiseStudy
-from honestfit.studies.subgroups import Subgroups
+from honestfit.studies.validation import Validation
+
+KINDS = (
+    *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups"),
+    *(f"external-{kind}" for kind in curves.CAPTIONS),
+)
 
 
 @dataclass(frozen=True)
@@ -23,38 +26,29 @@ class Plot:
     height: float = 4.8  # inches
 
 
-def plots_of(findings: Findings | None) -> dict[str, Plot]:
-    match findings:
-        case Result():
-            return _of_result(findings)
+def plots_of(study: object) -> dict[str, Plot]:
+    match study:
+        case Validation():
+            return _of_validation(study)
         case Evaluation():
-            return _curves(curves.Source(findings.scored, findings.curve, "Outside data"))
+            return _curves(study.appraisal) | plots_of(study.centres) | plots_of(study.subgroups)
         case Centres():
-            caption = (
-                f"Each {findings.column} as scored by the model fitted to the others, with 95% intervals."
-            )
-            return {
-                "forest": Plot(partial(studies.centres, findings), caption, _height(len(findings.each) + 2))
-            }
+            how = " as scored by the model fitted to the others" if study.refitted else ""
+            caption = f"Each {study.column}{how}, with 95% intervals."
+            return {"forest": Plot(partial(studies.centres, study), caption, _height(len(study.each) + 2))}
         case Subgroups():
-            caption = f"The corrected estimate within each {findings.column}, with 95% intervals."
-            return {
-                "subgroups": Plot(partial(studies.subgroups, findings), caption, _height(len(findings.each)))
-            }
+            caption = f"The estimate within each {study.column}, with 95% intervals."
+            return {"subgroups": Plot(partial(studies.subgroups, study), caption, _height(len(study.each)))}
         case Comparison():
             caption = "Each model's difference from the first, with its paired 95% interval."
-            return {
-                "difference": Plot(
-                    partial(studies.differences, findings), caption, _height(len(findings.results))
-                )
-            }
+            return {"difference": Plot(partial(studies.differences, study), caption, _height(len(study.results)))}
         case NoiseStudy():
             caption = "What each method reports on pure noise; bars are two Monte Carlo errors."
-            return {"noise": Plot(partial(studies.noise, findings), caption)}
+            return {"noise": Plot(partial(studies.noise, study), caption)}
     return {}
 
 
-def _of_result(result: Result) -> dict[str, Plot]:
+def _of_validation(result: Validation) -> dict[str, Plot]:
     assessment, plots = result.assessment, {}
     if "bootstrap" in assessment.methods:
         caption = (
@@ -62,14 +56,13 @@ def _of_result(result: Result) -> dict[str, Plot]:
             "Harrell's optimism."
         )
         plots["optimism"] = Plot(partial(resamples.optimism, result), caption)
-    if result.method != "leave-pair-out":
-        plots |= _curves(curves.Source(assessment.resampler.apparent, assessment.curve, "Corrected"))
-    if assessment.resampler.apparent.predictions.gives("expected"):
+    plots |= _curves(assessment)
+    if assessment.scored.predictions.gives("expected"):
         caption = (
             "How far a case's prediction moves when the model is refitted. Long bars mean an unstable model."
         )
         plots["stability"] = Plot(partial(resamples.stability, result), caption)
-    if result.model.kept is not None:
+    if result.options.selects:
         plots["kept"] = Plot(partial(resamples.kept, result), "How often the refits kept each predictor.")
     if result.permutation:
         plots["permutation"] = Plot(
@@ -79,27 +72,8 @@ def _of_result(result: Result) -> dict[str, Plot]:
     return plots | {f"external-{kind}": plot for kind, plot in plots_of(result.external).items()}
 
 
-def _curves(source: curves.Source) -> dict[str, Plot]:
-    outcome, has_values = source.scored.outcome, source.scored.predictions.gives("expected")
-    has_events = not isinstance(outcome, Continuous) and not (
-        isinstance(outcome, Survival) and not outcome.horizon > 0
-    )
-    plots = {
-        "calibration": (
-            has_values,
-            "Observed against predicted, with a 95% band. The bars show where the predictions lie.",
-        ),
-        "roc": (has_events, "Sensitivity against the false-positive rate, over all cut-offs."),
-        "decision": (
-            has_events and has_values,
-            "The net benefit of acting on the model. It is useful where it lies above both other policies.",
-        ),
-    }
-    return {
-        kind: Plot(partial(getattr(curves, kind), source), caption)
-        for kind, (has, caption) in plots.items()
-        if has
-    }
+def _curves(source: Source) -> dict[str, Plot]:
+    return {kind: Plot(partial(getattr(curves, kind), source), curves.CAPTIONS[kind]) for kind in kinds_of(source)}
 
 
 def _height(rows: int) -> float:

@@ -1,88 +1,64 @@
 """Calibration, ROC and decision curves."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 
-from honestfit.core.arrays import Vector
-from honestfit.estimates.estimate import Curve
-from honestfit.families import Continuous, Survival
-from honestfit.metrics.base import Metric, Scored
-from honestfit.metrics.decisions import decision_curve
-from honestfit.metrics.discrimination import roc_curve
-from honestfit.metrics.smooth import calibration_curve
+from honestfit.estimates import curves
+from honestfit.estimates.curves import Source
 from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
-
-@dataclass(frozen=True)
-class Source:
-    scored: Scored  # the final model's predictions
-    curve: Callable[[Metric], Curve]
-    label: str
-
-    @property
-    def when(self) -> str:
-        outcome = self.scored.outcome
-        return f" by time {outcome.horizon:g}" if isinstance(outcome, Survival) else ""
+CAPTIONS = {
+    "calibration": "Observed against predicted, with a 95% band. The bars show where the predictions lie.",
+    "roc": "Sensitivity against the false-positive rate, over all cut-offs.",
+    "decision": "The net benefit of acting on the model. It is useful where it lies above both other policies.",
+}
 
 
 def calibration(source: Source, ax: Axes) -> None:
-    predicted, is_risk = source.scored.expected[0], not isinstance(source.scored.outcome, Continuous)
-    grid = np.linspace(np.quantile(predicted, 0.01), np.quantile(predicted, 0.99), 60)
-    curve = source.curve(calibration_curve(grid, is_risk))
-    ends = np.concatenate([grid, curve.estimate[np.isfinite(curve.estimate)]])
+    frame, family = curves.calibration(source), source.cases.family
+    ends = np.concatenate([frame.predicted, frame.estimate.dropna()])
     margin = 0.08 * np.ptp(ends) or 0.1
-    limits = (0, min(1, ends.max() + margin)) if is_risk else (ends.min() - margin, ends.max() + margin)
+    least, most = family.bounds
+    limits = (least if np.isfinite(least) else ends.min() - margin, min(most, ends.max() + margin))
     ax.plot(limits, limits, color="black", linewidth=0.8, label="Ideal")
-    _lines(ax, grid, curve, source.label, marker="o" if np.ptp(grid) == 0 else "")
-    counts, edges = np.histogram(predicted, 50, limits)
-    ax.stairs(
-        0.1 * counts / counts.max(),
-        edges,
-        fill=True,
-        color=GREY,
-        alpha=0.35,
-        transform=ax.get_xaxis_transform(),
-    )
-    what = f"risk{source.when}" if is_risk else "value"
-    ax.set(
-        xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration"
-    )
+    _lines(ax, frame, marker="o" if np.ptp(frame.predicted) == 0 else "")
+    counts, edges = np.histogram(source.scored.expected[0], 50, limits)
+    ax.stairs(0.1 * counts / counts.max(), edges, fill=True, color=GREY, alpha=0.35, transform=ax.get_xaxis_transform())
+    what = family.predicted + _when(source)
+    ax.set(xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration")
     ax.legend(loc="upper left")
 
 
 def roc(source: Source, ax: Axes) -> None:
-    grid = np.linspace(0, 1, 101)
-    apparent, estimate, _ = source.curve(roc_curve(grid))
+    frame = curves.roc(source)
     ax.plot([0, 1], [0, 1], color="black", linewidth=0.8, label="Chance")
-    _lines(
-        ax,
-        np.append(0, grid),
-        Curve(np.append(0 * apparent[0], apparent), np.append(0, estimate), None),
-        source.label,
-    )
-    ax.set(xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC curve{source.when}")
+    _lines(ax, pd.concat([0 * frame[:1], frame]))
+    ax.set(xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC curve{_when(source)}")
     ax.legend(loc="lower right")
 
 
 def decision(source: Source, ax: Axes) -> None:
-    plain = source.scored.plain
-    rate = plain.mean(plain.outcome.y).item()
-    last = np.clip(max(np.quantile(plain.expected, 0.99), 1.5 * rate), 0.05, 0.9)
-    grid = np.linspace(last / 100, last, 100)
-    ax.plot(grid, rate - (1 - rate) * grid / (1 - grid), color=ORANGE, linewidth=1.2, label="Treat all")
+    frame = curves.decision(source)
+    ax.plot(frame.threshold, frame.treat_all, color=ORANGE, linewidth=1.2, label="Treat all")
     ax.axhline(0, color="black", linewidth=0.8, label="Treat none")
-    _lines(ax, grid, source.curve(decision_curve(grid)), source.label)
-    ax.set(xlim=(0, last), ylim=(-0.25 * rate, 1.1 * rate), title="Decision curve")
-    ax.set(xlabel=f"Threshold risk{source.when}", ylabel="Net benefit")
+    _lines(ax, frame)
+    most = frame.treat_all.max()
+    ax.set(xlim=(0, frame.threshold.max()), ylim=(-0.25 * most, 1.15 * most), title="Decision curve")
+    ax.set(xlabel=f"Threshold risk{_when(source)}", ylabel="Net benefit")
     ax.legend(loc="best")
 
 
-def _lines(ax: Axes, grid: Vector, curve: Curve, label: str, marker: str = "") -> None:
-    if np.isfinite(curve.apparent).any():
-        ax.plot(grid, curve.apparent, "--", color=GREY, marker=marker, label="Apparent")
-    ax.plot(grid, curve.estimate, color=BLUE, linewidth=2, marker=marker, label=label)
-    if curve.band:
-        ax.fill_between(grid, *curve.band, color=BLUE, alpha=0.15, linewidth=0, label="95% band")
+def _when(source: Source) -> str:
+    horizon = source.cases.family.horizon
+    return f" by time {horizon:g}" if horizon else ""
+
+
+def _lines(ax: Axes, frame: pd.DataFrame, marker: str = "") -> None:
+    grid, is_corrected = frame.iloc[:, 0], frame.apparent.notna().any()
+    if is_corrected:
+        ax.plot(grid, frame.apparent, "--", color=GREY, marker=marker, label="Apparent")
+    label = "Corrected" if is_corrected else "Outside data"
+    ax.plot(grid, frame.estimate, color=BLUE, linewidth=2, marker=marker, label=label)
+    if frame.low.notna().any():
+        ax.fill_between(grid, frame.low, frame.high, color=BLUE, alpha=0.15, linewidth=0, label="95% band")

@@ -5,16 +5,16 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 
-from honestfit.families import Continuous
+from honestfit.core.arrays import Vector
 from honestfit.report.phrases import count, scheme_in_words
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
-from honestfit.result import Result
+from honestfit.studies.validation import Validation
 
-MOST_CASES = 400
+MOST_CASES, MOST_GROUPS, SMALLEST_GROUP = 1000, 40, 5
 MOST_TERMS = 20
 
 
-def optimism(result: Result, ax: Axes) -> None:
+def optimism(result: Validation, ax: Axes) -> None:
     """The plot of R's auc.adjust."""
     lead, name = result.lead, result.lead.metric.in_sentence
     values = result.assessment.refits.measure([lead.metric])[lead.metric]
@@ -38,7 +38,7 @@ def optimism(result: Result, ax: Axes) -> None:
     if how:
         harrell, doubt = (
             lead.by_method["bootstrap"],
-            ", not to be trusted" if result.assessment.doubts else "",
+            ", set aside" if result.assessment.doubts else "",
         )
         ax.axhline(harrell, color=GREY, linestyle="-.", label=f"Harrell's bootstrap{doubt} = {harrell:.4f}")
     ax.set(
@@ -47,23 +47,25 @@ def optimism(result: Result, ax: Axes) -> None:
     ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=1 if how else 2)
 
 
-def stability(result: Result, ax: Axes) -> None:
-    """The middle 95% of the refits' predictions, for cases spread evenly over the final model's."""
-    assessment, is_risk = result.assessment, not isinstance(result.cases.outcome, Continuous)
-    own = assessment.resampler.apparent.expected[0]
-    shown = np.argsort(own, kind="stable")[
-        np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
-    ]
+def stability(result: Validation, ax: Axes) -> None:
+    """The middle 95% of a case's refitted predictions. Like cases are averaged, so no mark is one patient's."""
+    assessment, family = result.assessment, result.cases.family
+    own = assessment.scored.expected[0]
+    shown = np.argsort(own, kind="stable")[np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)]
     own, refitted = own[shown], assessment.refits.predictions(shown).expected
     assert refitted is not None
-    low, high = np.nanquantile(refitted, [0.025, 0.975], axis=0)
-    bars = LineCollection(
-        [[(x, a), (x, b)] for x, a, b in zip(own, low, high, strict=True)], linewidths=1, color=BLUE
-    )
-    if is_risk:
-        plain = assessment.resampler.apparent.plain
+    groups = np.array_split(np.arange(len(own)), min(MOST_GROUPS, len(own) // SMALLEST_GROUP))
+
+    def by_group(values: Vector) -> Vector:
+        return np.array([values[group].mean() for group in groups])
+
+    middle, (low, high) = by_group(own), map(by_group, np.nanquantile(refitted, [0.025, 0.975], axis=0))
+    segments = [[(x, a), (x, b)] for x, a, b in zip(middle, low, high, strict=True)]
+    bars = LineCollection(segments, linewidths=2.5, color=BLUE)
+    if "decision" in family.curves:
+        plain = assessment.scored.plain
         threshold = result.options.threshold or plain.mean(plain.outcome.y).item()
-        crossed = ((refitted >= threshold) != (own >= threshold)).mean(axis=0)
+        crossed = by_group(((refitted >= threshold) != (own >= threshold)).mean(axis=0))
         colours = LinearSegmentedColormap.from_list("crossing", ["#8fb3dc", ORANGE, RED])
         bars.set(color=None, array=100 * crossed, cmap=colours, clim=(0, 50))
         ax.figure.colorbar(bars, ax=ax, extend="max", label="Refits on the other side of the threshold (%)")
@@ -71,24 +73,25 @@ def stability(result: Result, ax: Axes) -> None:
         ax.axhline(threshold, color=GREY, linestyle=":", label=f"Threshold {threshold:.3g}{origin}")
         ax.legend(loc="upper left")
     ax.add_collection(bars)
-    ax.plot(own, own, ".", color="black", markersize=2)
-    what = "risk" if is_risk else "value"
-    ax.set(xlabel=f"Predicted {what} from all rows", ylabel=f"Predicted {what} in the middle 95% of refits")
+    ax.plot(middle, middle, ".", color="black", markersize=3)
+    ax.set_xlabel(f"Predicted {family.predicted} from all rows, in {len(groups)} groups of cases")
+    ax.set_ylabel(f"Predicted {family.predicted} in the middle 95% of refits")
     ax.set_title(f"Stability over {scheme_in_words(assessment.refits.scheme)}")
 
 
-def kept(result: Result, ax: Axes) -> None:
+def kept(result: Validation, ax: Axes) -> None:
     assert result.model.kept is not None
     shares, in_final = 100 * result.model.kept.head(MOST_TERMS), result.model.terms
     for wanted, colour, label in ((True, BLUE, "In the final model"), (False, "#b8c0ca", "Not in it")):
         if rows := [i for i, term in enumerate(shares.index) if (term in in_final) == wanted]:
             ax.barh(rows, shares.iloc[rows], color=colour, label=label)
+    ax.axvline(100 * result.kept_by_chance, color=RED, linestyle=":", label="The luckiest, by chance")
     label_rows(ax, shares.index)
-    ax.set(xlim=(0, 100), xlabel="Refits that kept it (%)", title="Predictors kept most often")
+    ax.set(xlim=(0, 100), xlabel="Bootstrap refits that kept it (%)", title="Predictors kept most often")
     ax.legend(loc="lower right")
 
 
-def permutation(result: Result, ax: Axes) -> None:
+def permutation(result: Validation, ax: Axes) -> None:
     test = result.permutation
     assert test is not None
     ax.hist(test.shuffled[np.isfinite(test.shuffled)], 25, color="#b8c0ca", label="Shuffled outcomes")

@@ -5,13 +5,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from honestfit.report.phrases import model_in_words, span, with_interval
+from honestfit.report.phrases import span, with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
 from honestfit.report.sections import SHORT_NAMES
-from honestfit.studies.centres import Centres
+from honestfit.studies.groups import Centres, Subgroups
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.noise import NoiseStudy
-from honestfit.studies.subgroups import Subgroups
 
 NOISE_LINES = {
     "apparent": (GREY, "--"),
@@ -35,7 +34,7 @@ def centres(found: Centres, ax: Axes) -> None:
         "95% of new centres": span(summary.prediction_low, summary.prediction_high),
     }
     _forest(ax, {name: centre.lead for name, centre in found.each.items()}, footer)
-    ax.set(xlabel=lead.label, title=f"Leaving out each {found.column}")
+    ax.set(xlabel=lead.label, title=f"{'Leaving out' if found.refitted else 'In'} each {found.column}")
 
 
 def subgroups(found: Subgroups, ax: Axes) -> None:
@@ -86,5 +85,5 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
     if not study.truth:
         ax.set_ylim(-1.5, 1.05)  # a wild fit's R2 has no floor
     events = "" if study.events is None else f", {study.events:,} events"
-    ax.set_title(f"Pure noise, {model_in_words(study.options)[:40]}: {study.rows:,} rows{events}")
+    ax.set_title(f"Pure noise, {study.model[:40]}: {study.rows:,} rows{events}")
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5))

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from honestfit.cases.cases import Cases, prepare
+from honestfit.cases.cases import Cases
+from honestfit.cases.prepare import prepare
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.core.options import MODEL_OPTIONS, Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import Name
-from honestfit.resampling.loop import Resampler
+from honestfit.models.choice import choose_learner
+from honestfit.resampling.loop import fit_all_rows
 from honestfit.tables.cells import text_of
 from honestfit.tables.interpret import interpret
 from honestfit.tables.table import Table
@@ -33,7 +35,7 @@ def reproduce(fit: Any, table: Table, options: Options) -> tuple[Cases, Options]
     risks = np.asarray(fit.model.predict(fit.params))
     for cases, way in _ways(fit, table, options):
         with contextlib.suppress(InputError):  # a way that cannot fit is not the way
-            own = Resampler(cases, way).apparent.predictions.expected
+            own = fit_all_rows(choose_learner(cases, way), cases, way).apparent.predictions.expected
             if own is not None and own.size == len(risks) and np.abs(own - risks).max() < SAME_RISK:
                 return cases, way
     raise InputError(
@@ -99,7 +101,7 @@ def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Cases, Opt
         text, terms = f"{outcome} ~ {' + '.join(names)}", [(Name(name),) for name in names]
         formula = Formula(text, Name(outcome), list(terms), None, set(names), way.outside_model)
         (cases,) = prepare(replace(table, frame=frame), [formula], way)
-        return replace(cases, rows_dropped=len(table.frame) - len(cases)), way
+        return replace(cases, account=replace(cases.account, rows_dropped=len(table.frame) - len(cases))), way
 
     varying = columns.columns[np.ptp(model.exog, axis=0) > 0]
     if is_narrow and len(varying):

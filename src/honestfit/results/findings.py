@@ -1,24 +1,30 @@
 """What every kind of result can do: print, plot and save itself. The wording and drawing are in report/."""
 
 import math
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from honestfit.core.files import PathLike, check_targets, write_whole
 from honestfit.estimates.estimate import Estimate
+from honestfit.report.tables import as_csv, as_markdown
+from honestfit.report.text import as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-PathLike = str | os.PathLike[str]
+Study = TypeVar("Study")
 
 
-class Findings(ABC):
+@dataclass(frozen=True, eq=False, repr=False)
+class Findings(ABC, Generic[Study]):
+    study: Study
+
     @abstractmethod
     def table(self) -> pd.DataFrame: ...
 
@@ -38,65 +44,82 @@ class Findings(ABC):
         """The main plot, or the one named, on a new figure or on `ax`."""
         from honestfit.report.figures import draw
 
-        return draw(self, kind, ax)
+        return draw(self.study, kind, ax)
 
     def save_plot(self, path: PathLike, kind: str | None = None) -> None:
         """As PNG, SVG or PDF, by the file's extension."""
-        from honestfit.report.saving import save
-
-        save({"plot": path}, self, kind)
+        self.save_files({"plot": path}, kind)
 
     def save_table(self, path: PathLike) -> None:
         """As CSV or Markdown, by the file's extension."""
-        from honestfit.report.saving import save
-
-        save({"table": path}, self)
+        self.save_files({"table": path})
 
     def save_report(self, path: PathLike) -> None:
         """As one self-contained HTML page."""
-        from honestfit.report.saving import save
+        self.save_files({"report": path})
 
-        save({"report": path}, self)
+    def save_files(self, targets: Mapping[str, PathLike], kind: str | None = None) -> None:
+        """Several outputs, none of which is written unless all can be made."""
+        checked = check_targets(targets, self.inputs)
+        write_whole({path: self.content(what, format, kind) for what, (path, format) in checked.items()})
+
+    def content(self, what: str, format: str, kind: str | None) -> bytes:
+        if what == "plot":
+            from honestfit.report.figures import render
+
+            return render(self.study, kind, format)
+        if what == "report":
+            from honestfit.report.html import as_page
+
+            return as_page(self.study).encode()
+        return table_bytes(self.table(), format)
 
     def __repr__(self) -> str:
-        from honestfit.report.text import as_text
-
-        return as_text(self)
+        return as_text(self.study)
 
     def _repr_html_(self) -> str:
         from honestfit.report.html import as_notebook_cell
 
-        return as_notebook_cell(self)
+        return as_notebook_cell(self.study)
 
 
-class Scorecard(Findings):
+class Scorecard(Findings[Study]):
     """Findings with one estimate to a metric, each of which is also an attribute: `result.auc`."""
 
-    metrics: Mapping[str, Estimate]
+    @property
+    def metrics(self) -> Mapping[str, Estimate]:
+        return self.study.metrics  # type: ignore[attr-defined]
 
     @property
     def lead(self) -> Estimate:
         return next(iter(self.metrics.values()))
 
     def table(self) -> pd.DataFrame:
-        """One row to a metric."""
+        """One row to a metric. Where there was no optimism to correct, only the estimate and its interval."""
         rows = {name: estimate.figures() for name, estimate in self.metrics.items()}
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+        table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
+        return table if any(e.by_method for e in self.metrics.values()) else table[["estimate", "low", "high"]]
 
     def metric_facts(self) -> dict[str, Any]:
-        return {
-            name: found.figures() | {"by_method": found.by_method, "undefined": found.undefined}
-            for name, found in self.metrics.items()
-        }
+        facts = self.table().to_dict("index")
+        for name, found in self.metrics.items():
+            if found.by_method:
+                facts[name] |= {"by_method": found.by_method, "undefined": found.undefined}
+        return facts
 
     def __getattr__(self, name: str) -> Estimate:
-        metrics = vars(self).get("metrics", {})
+        metrics = self.metrics if "study" in vars(self) else {}
         if name not in metrics:
             raise AttributeError(f"There is no {name!r}. The metrics here are: {', '.join(metrics)}.")
         return metrics[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.metrics]
+
+
+def table_bytes(table: pd.DataFrame, format: str) -> bytes:
+    table = table.reset_index()
+    return as_csv(table).encode("utf-8-sig") if format == "csv" else as_markdown(table).encode()
 
 
 def _strict(value: Any) -> Any:

@@ -1,0 +1,78 @@
+"""The public functions: table -> cases -> resamples -> fits -> metrics -> estimates -> result."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from honestfit.cases.cases import Cases
+from honestfit.cases.prepare import prepare
+from honestfit.cases.request import open_data
+from honestfit.core.errors import InputError
+from honestfit.core.options import Options
+from honestfit.formula.formula import Formula
+from honestfit.models.choice import choose_learner
+from honestfit.results.comparison import ComparisonResult
+from honestfit.results.noise import NoiseResult
+from honestfit.results.result import Result
+from honestfit.studies import comparison, noise, validation
+from honestfit.studies.handed_in import is_statsmodels, reproduce
+
+
+def validate(data: Any, formula: str | None = None, *, y: Any = None, **options: Any) -> Result:
+    """Estimate how well a model fitted to these rows will do on new ones.
+
+    data      a file's path, a pandas or polars frame, or an array with `y`
+    formula   as in R, such as "died ~ age + factor(stage)"; a column's name means "name ~ ."; with no
+              formula and no `y`, the first column is the outcome
+    options   model, penalty, select, method, resamples, metrics, event, cluster, missing, seed, jobs and
+              the others that `honestfit validate --help` lists
+
+    Bad input raises InputError.
+    """
+    return _validated(*_prepared(data, formula, y, options))
+
+
+def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Result:
+    """The counterpart of R's auc.adjust: it fits what R would, and always shows Harrell's figure.
+
+    data   the table, with the outcome in its first column
+    fit    a fitted statsmodels logit or binomial glm, a scikit-learn estimator, or a formula
+    B      the number of bootstrap resamples
+    """
+    options = {"penalty": "none", "resamples": B} | options
+    if is_statsmodels(fit):
+        table, _, checked = open_data(data, [], None, options)
+        return _validated(*reproduce(fit, table, checked), with_harrell=True)
+    if fit is not None and not isinstance(fit, str):
+        if "model" in options:
+            raise InputError("The model is given twice: as fit and as model=.")
+        fit, options = None, options | {"model": fit}
+    return _validated(*_prepared(data, fit, options.pop("y", None), options), with_harrell=True)
+
+
+def compare(data: Any, models: Mapping[str, Any] | Sequence[Any], *, y: Any = None, **options: Any) -> ComparisonResult:
+    """Validate several models on the same rows and resamples, and compare each with the first.
+
+    Each model is a formula, a scikit-learn estimator, or a dict of a formula and its own model options, such
+    as {"formula": "y ~ .", "penalty": "lasso"}. The other options are those of `validate`, and apply to all.
+    """
+    return ComparisonResult(comparison.compare(data, models, y, options))
+
+
+def noise_study(
+    rows: int = 53, events: int = 28, predictors: Any = (2, 10, 50, 100, 1000), tables: int = 30, **options: Any
+) -> NoiseResult:
+    """Validate a model on `tables` tables of pure noise for each number of predictors.
+
+    It takes the model options of `validate`, and like R fits more columns than rows without complaint.
+    """
+    return NoiseResult(noise.noise_study(rows, events, predictors, tables, options))
+
+
+def _prepared(data: Any, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:
+    table, outcome, options = open_data(data, [formula], y, given)
+    (cases,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
+    return cases, options
+
+
+def _validated(cases: Cases, options: Options, with_harrell: bool = False) -> Result:
+    return Result(validation.validate(choose_learner(cases, options), cases, options, with_harrell))

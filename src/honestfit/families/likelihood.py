@@ -1,0 +1,32 @@
+"""What a solver may ask of any outcome. Each family implements these in its own file.
+
+`link` is the linear predictor, and `weights` is each row's count in the resample times its sampling weight.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.compiled import kernel
+
+
+def likelihood(outcome: Any, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
+    """Minus the log likelihood. Fills in each row's downhill gradient and second derivative."""
+    raise TypeError("only kernels can call this")
+
+
+def add_coupling(outcome: Any, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
+    """Add the part of the information matrix that comes from rows depending on each other."""
+    raise TypeError("only kernels can call this")
+
+
+def held_out_loss(outcome: Any, weights: Vector, held_out: Vector, link: Vector) -> float:
+    """The loss on a tuning fold, as glmnet counts it."""
+    raise TypeError("only kernels can call this")
+
+
+@kernel
+def loss_and_residual(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector]:
+    residual = np.zeros(len(link))
+    return likelihood(outcome, weights, link, residual, np.zeros(len(link))), residual

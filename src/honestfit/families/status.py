@@ -1,0 +1,100 @@
+"""Which value of a column, or which condition, is the event."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.core.arrays import Vector
+from honestfit.core.errors import InputError, listing
+from honestfit.formula.evaluate import Columns, evaluate
+from honestfit.formula.syntax import COMPARISONS, Call, Expression, names_in, quote
+from honestfit.tables.column import Column
+
+USUAL_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))  # the second is the event
+MOST_VALUES = 10  # a column with more is a measurement
+
+
+@dataclass(frozen=True, eq=False)
+class Status:
+    expression: Expression
+    known: Column  # its levels, without rows
+    event: int  # the event's position among them
+
+    @classmethod
+    def of_two_values(cls, expression: Expression, columns: Columns, event: object) -> "Status":
+        column = evaluate(expression, columns).as_category()
+        if (count := len(column.present())) != 2:
+            raise InputError(
+                f"The outcome {column.name!r} must have two values, but has "
+                f"{'only one value' if count == 1 else f'{count:,} values'}: {_values(column)}. "
+                + _advice(column.name, count)
+            )
+        return cls(expression, column.take(np.arange(0)), _find_event(column, event, one_and_two=False))
+
+    @classmethod
+    def of_follow_up(cls, expression: Expression, columns: Columns, event: object) -> "Status":
+        """All may have had the event, and follow-up may end in several other ways."""
+        column = evaluate(expression, columns).as_category()
+        if (count := len(column.present())) > MOST_VALUES:
+            raise InputError(
+                f"The status {column.name!r} has {count:,} values: {_values(column)}. "
+                "In Surv(time, status) the time comes first."
+            )
+        return cls(expression, column.take(np.arange(0)), _find_event(column, event, one_and_two=True))
+
+    @property
+    def level(self) -> str:
+        return self.known.levels[self.event]
+
+    @property
+    def words(self) -> str:
+        conditions = (*COMPARISONS, "%in%", "&", "|")
+        is_condition = isinstance(self.expression, Call) and self.expression.function in conditions
+        if is_condition and self.level.casefold() in ("1", "true"):
+            return str(self.expression)
+        return f"{self.expression} = {self.level}"
+
+    def happened(self, columns: Columns) -> Vector:
+        return (evaluate(self.expression, columns).like(self.known).values == self.event).astype(np.float64)
+
+    def other_endings(self, columns: Columns) -> Column | None:
+        """The column behind the status, with the events' rows missing, if it is one column of few values."""
+        if len(names := names_in(self.expression)) != 1:
+            return None
+        column = columns[names[0]].as_category()
+        others = np.where(self.happened(columns) > 0, np.nan, column.values)
+        endings = Column(column.name, others, column.levels, column.codes)
+        return endings if len(endings.present()) <= MOST_VALUES else None
+
+
+def _find_event(column: Column, event: object, one_and_two: bool) -> int:
+    present = column.present()
+    if event is not None:
+        position = column.find(event)
+        if position is None or column.levels[position] not in present:
+            message = f"event={event!r} is not a value of {column.name!r}, which holds {_values(column)}."
+            raise InputError(message, column.name, "event", present)
+        return position
+    for names in (column.levels, column.codes):  # labels first: SPSS files often code yes as 1 and no as 2
+        words = {name.casefold(): i for i, name in enumerate(names) if column.levels[i] in present}
+        as_in_r = [("1", "2")] if one_and_two and names == column.levels else []
+        for pair in [*USUAL_PAIRS, *as_in_r]:
+            if set(words) <= set(pair) and pair[1] in words:
+                return words[pair[1]]
+    message = (
+        f"The outcome {column.name!r} holds {_values(column)}, which does not say which is the event. "
+        "Name it with event=."
+    )
+    raise InputError(message, column.name, "event", present)
+
+
+def _values(column: Column) -> str:
+    return listing(f"{level!r} ({count:,})" for level, count in column.present().items())
+
+
+def _advice(name: str, values: int) -> str:
+    if values < 2:
+        return "A validation needs rows with and without the event."
+    if values > MOST_VALUES:
+        return "For a measurement use model='linear'."
+    return f"Correct it, or write the event as a condition in the formula: {quote(name)} == VALUE."

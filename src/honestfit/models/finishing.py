@@ -1,0 +1,106 @@
+"""From the fit to all rows to a model that stands alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from honestfit.cases.cases import NEGLIGIBLE, Cases
+from honestfit.cases.new_rows import Layout
+from honestfit.core.errors import InputError
+from honestfit.core.linear_algebra import orthonormalise
+from honestfit.core.options import SHRINKING_PENALTIES, Options
+from honestfit.formula.design import Design
+from honestfit.models.imputation import ImputedFit, Imputer
+from honestfit.models.learner import Fit
+from honestfit.models.model import Model, Uncertainty, terms_used
+from honestfit.models.newton import information, newton
+from honestfit.models.outside import OutsideFit
+from honestfit.models.regression import RegressionFit, baseline_of, links_of
+
+CARRIED = ("metrics", "threshold", "cluster", "missing", "missing_codes", "letter_case", "decimal", "seed")
+OF_THE_MACHINE = ("jobs", "progress")
+
+
+def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None = None) -> Model:
+    """With `shrinkage`, every coefficient is multiplied by it and the intercept or baseline is refitted."""
+    layout, imputer = Layout.of(cases), None
+    if isinstance(final, ImputedFit):
+        imputer = Imputer.learn(cases.design, cases.weights, cases.design.columns)  # new rows have other holes
+        cases, final = replace(cases, design=imputer.fill(cases.design)), final.fit
+    carried = Options(**{name: getattr(options, name) for name in (*CARRIED, *OF_THE_MACHINE)})
+    description = in_words(options, cases.family.model)
+    if isinstance(final, OutsideFit):
+        return Model(layout, replace(final, own=None), carried, description, imputer)
+
+    design, fit = _with_first_levels(cases.design, final.regression, options)
+    cases = replace(cases, design=design)
+    if shrinkage is not None:
+        fit = _shrunk(cases, fit, shrinkage)
+    whole = not cases.account.strata  # the curve of a matched set would tell of its few patients
+    fit = replace(fit, baseline=baseline_of(cases, cases.weights, fit.coefficients, whole))
+    why_not = "the coefficients were shrunk" if shrinkage is not None else _why_no_intervals(cases, fit, options)
+    uncertainty = None if why_not else _uncertainty(cases, fit)
+    return Model(replace(layout, spec=design.spec), fit, carried, description, imputer, uncertainty, why_not, shrinkage)
+
+
+def in_words(options: Options, built_in: str) -> str:
+    """Short, for a title."""
+    if options.outside_model:
+        return getattr(options.model, "__name__", None) or " ".join(repr(options.model).split())
+    penalty = options.penalty if options.penalty != "none" else None
+    return " ".join(filter(None, [options.select, penalty, built_in]))
+
+
+def shrinkage_by(slope: float, options: Options) -> float:
+    if options.outside_model:
+        raise InputError("Only a built-in model has coefficients to shrink.")
+    if not slope > 0:
+        found = "undefined" if np.isnan(slope) else f"{slope:.3f}, not above 0"
+        raise InputError(f"Cannot shrink: the corrected calibration slope is {found}. Run without shrink.")
+    return min(slope, 1)
+
+
+def _shrunk(cases: Cases, fit: RegressionFit, factor: float) -> RegressionFit:
+    coefficients = factor * fit.coefficients
+    if cases.outcome.has_intercept:
+        ones, start = np.ones((1, 1, len(cases))), links_of(coefficients, cases.design)
+        coefficients[0, 0] += newton(ones, cases.outcome, cases.weights[None], start, False)[0].item()
+    return replace(fit, coefficients=coefficients)
+
+
+def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> tuple[Design, RegressionFit]:
+    """With each first level as the reference, as readers expect, where that is the same model."""
+    by_column = options.penalty in SHRINKING_PENALTIES or options.select not in (None, "backward")
+    in_terms = np.append(terms_used(design.spec, fit), True)[design.spec.owners]
+    usual = replace(design, spec=design.spec.conventional())
+    if by_column or not fit.used[in_terms].all() or usual.spec.names == design.spec.names:
+        return design, fit
+    basis, recipe = orthonormalise(usual.matrix[in_terms], np.ones(len(design)))
+    coefficients = np.zeros_like(fit.coefficients)
+    coefficients[:, in_terms] = (fit.coefficients @ design.matrix) @ basis.T @ recipe
+    return usual, replace(fit, coefficients=coefficients)
+
+
+def _why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
+    reasons = {
+        "the model is penalised": options.penalty not in (None, "none"),
+        "the predictors were selected on these rows": options.select,
+        "the outcome is separated, so some coefficients have no finite value": fit.separated,
+        "the model has as many columns as rows": fit.rank >= len(cases),
+        "missing values were imputed once": cases.account.imputed,
+        "the rows are not independent": cases.unit_count < (1 - NEGLIGIBLE) * len(cases)
+        and not cases.account.strata,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def _uncertainty(cases: Cases, fit: RegressionFit) -> Uncertainty:
+    """Wald's."""
+    outcome, first = cases.outcome, 0 if cases.outcome.has_intercept else 1
+    basis, recipe = (part[first:] for part in orthonormalise(cases.design.matrix[fit.used], cases.weights))
+    lower = np.tril(information(basis, outcome, cases.weights, links_of(fit.coefficients, cases.design)[0]))
+    covariance = recipe.T @ np.linalg.pinv(lower + np.tril(lower, -1).T) @ recipe
+    if not outcome.has_scale:
+        return Uncertainty(covariance)
+    degrees = len(cases) - len(basis)
+    return Uncertainty(covariance * 2 * fit.loss / degrees, degrees)

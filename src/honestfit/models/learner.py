@@ -1,0 +1,35 @@
+"""What the resampling loop asks of a way of modelling, and of what it fits."""
+
+from typing import Any, Protocol
+
+from honestfit.cases.cases import Cases
+from honestfit.core.arrays import Vector
+from honestfit.core.predictions import Predictions
+from honestfit.formula.design import Design
+
+
+class Fit(Protocol):
+    """The parameters of one fitted model."""
+
+    @property
+    def error(self) -> str | None: ...
+
+    @property
+    def regression(self) -> Any:
+        """The RegressionFit inside, if it is a built-in model."""
+
+    def predict(self, design: Design) -> Predictions: ...
+
+    def lean(self) -> "Fit":
+        """A form that is small enough to keep for every resample, and need predict only the cases at hand."""
+
+
+class Learner(Protocol):
+    """Every step that learns from the data. Imputing and updating are learners that wrap learners."""
+
+    @property
+    def compiled(self) -> bool:
+        """Whether its work releases the GIL, so that threads will do."""
+
+    def fit(self, cases: Cases, counts: Vector, seed: int) -> Fit:
+        """Fit to the rows, each taken as often as `counts` says."""

@@ -1,0 +1,96 @@
+"""A fitted model that stands alone: it reads a table and predicts, and holds none of the rows that it saw."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from honestfit.cases.cases import complete_rows
+from honestfit.cases.new_rows import Layout
+from honestfit.core.arrays import Mask, Matrix, Vector
+from honestfit.core.errors import InputError
+from honestfit.core.options import Options
+from honestfit.core.predictions import Predictions
+from honestfit.families import Family
+from honestfit.formula.design import Design, DesignSpec
+from honestfit.formula.terms import label
+from honestfit.models.imputation import Imputer
+from honestfit.models.learner import Fit
+from honestfit.models.regression import RegressionFit
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Of the coefficients that are in use."""
+
+    covariance: Matrix
+    degrees: float = np.inf  # of freedom, for Student's t
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    layout: Layout
+    fit: Fit
+    options: Options  # how tables are read and metrics chosen, unless the user says otherwise
+    description: str
+    imputer: Imputer | None = None
+    uncertainty: Uncertainty | None = None
+    why_no_intervals: str | None = None
+    shrinkage: float | None = None
+    kept: pd.Series | None = None  # for a model that selects: the share of bootstrap refits that kept each term
+    performance: Mapping[str, Any] = field(default_factory=dict)  # what its validation found
+
+    @property
+    def family(self) -> Family:
+        return self.layout.family
+
+    @property
+    def spec(self) -> DesignSpec:
+        return self.layout.spec
+
+    @property
+    def regression(self) -> RegressionFit | None:
+        return self.fit.regression
+
+    @property
+    def terms(self) -> list[str]:
+        """Those that the model uses."""
+        used = terms_used(self.spec, self.regression) if self.regression else np.ones(len(self.spec.terms), bool)
+        return [label(term) for term, is_used in zip(self.spec.terms, used, strict=True) if is_used]
+
+    def under(self, family: Family) -> "Model":
+        """The same model with its outcome seen another way, such as at another horizon."""
+        if self.regression is None and family.horizon != self.family.horizon:
+            raise InputError("An outside model predicts only at the horizon at which it was validated.")
+        fit = replace(self.regression, family=family) if self.regression else self.fit
+        return replace(self, layout=replace(self.layout, family=family), fit=fit)
+
+    def filled(self, design: Design) -> Design:
+        """Any design that has the model's columns, coded as the model codes them and with its holes filled."""
+        design = design if design.spec is self.spec else replace(design, spec=self.spec)
+        return self.imputer.fill(design) if self.imputer else design
+
+    def predictions(self, design: Design) -> Predictions:
+        predictions = self.fit.predict(self.filled(design))
+        if self.regression and self.family.horizon and np.isnan(predictions.score).any():
+            raise InputError(
+                f"horizon={self.family.horizon:g} is past the follow-up of a stratum that these rows are in."
+            )
+        return predictions
+
+    def predict(self, data: Any, options: Options, scores: bool = False) -> tuple[Vector, dict[str, int]]:
+        """Each row's prediction, NaN if it is incomplete, and the counts of values far beyond those seen."""
+        table = self.layout.open(data, options)
+        columns, required = self.layout.read(table, options)
+        complete = complete_rows(required, len(table.frame))[0]
+        values = np.full(len(complete), np.nan)
+        if complete.any():
+            found = self.predictions(self.layout.design(columns, table, complete))
+            values[complete] = np.ravel(found.expected if found.gives("expected") and not scores else found.score)  # type: ignore[arg-type]
+        return values, self.layout.far_out(columns)
+
+
+def terms_used(spec: DesignSpec, fit: RegressionFit) -> Mask:
+    return np.bincount(spec.owners + 1, fit.used, len(spec.terms) + 1)[1:] > 0

@@ -1,0 +1,94 @@
+"""What a careful reader needs beside the verdict."""
+
+from collections.abc import Iterator
+
+from honestfit.core.errors import listing
+from honestfit.estimates.curves import Source
+from honestfit.metrics.catalogue import catalogue
+from honestfit.models.separation import separators
+from honestfit.report.phrases import rows_and_events, scheme_in_words
+from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.validation import Validation
+
+SHORTLIST = range(10, 1000)  # predictors: too many for a clinician's list, and too few for a whole assay
+WIDE = 10  # rows to a predictor, below which such a list is likely to have been screened
+OVERFIT = 0.3  # optimism's share of the apparent gain, from which Harrell's estimate is often too high
+
+
+def counts(result: Validation) -> list[str]:
+    schemes = "; ".join(scheme_in_words(refits.scheme) for refits in result.assessment.all_refits)
+    return [f"{rows_and_events(result.cases)}.", f"{schemes}; seed {result.options.seed}."]
+
+
+def notes(result: Validation) -> list[str]:
+    return [
+        *result.cases.account.notes,
+        *_about_the_model(result),
+        *_about_refits(result),
+        *_about_metrics(result, result.assessment),
+        *_about_methods(result),
+        *result.cases.family.notes,
+    ]
+
+
+def evaluation_notes(evaluation: Evaluation) -> list[str]:
+    return [*evaluation.cases.account.notes, *_about_metrics(evaluation, evaluation.appraisal)]
+
+
+def _about_the_model(result: Validation) -> Iterator[str]:
+    cases, fit = result.cases, result.assessment.evidence.final.regression
+    if (columns := len(cases.design.columns)) in SHORTLIST and columns >= len(cases) / WIDE:
+        yield f"The estimate holds only if these {columns} predictors were not picked beforehand on these rows."
+    if fit is None:
+        return
+    if fit.separated:
+        where = separators(cases, result.model)
+        remedies = [f"penalty={name!r}" for name in ("firth", "ridge") if name in cases.family.penalties]
+        yield (
+            f"The outcome is separated{' by ' + listing(where, 3) if where else ''}: some coefficients have no "
+            f"finite value, so calibration has no interval. {' or '.join(remedies)} keeps them finite."
+        )
+    if not fit.used[1:].any() and not cases.design.spec.offset:
+        yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
+    elif not (result.options.select or fit.strength or fit.used.all()):
+        aliased = [name for name, used in zip(cases.design.spec.names, fit.used, strict=True) if not used]
+        yield f"Constant, or dependent on earlier columns, and so not fitted: {listing(aliased, 5)}."
+
+
+def _about_refits(result: Validation) -> Iterator[str]:
+    for refits in result.assessment.all_refits:
+        tally, name = refits.counts(), refits.scheme.name
+        if tally["separated"]:
+            yield (
+                f"The outcome was separated in {tally['separated']} of {tally['requested']} {name} fits; "
+                "all are kept."
+            )
+        if refits.errors:
+            yield (
+                f"{len(refits.errors)} of {tally['requested']} {name} fits failed and were left out. "
+                f"The first error: {refits.errors[0]}"
+            )
+
+
+def _about_metrics(study: Validation | Evaluation, source: Source) -> Iterator[str]:
+    defaults = catalogue(study.cases.family, study.options)[0]
+    if not study.options.metrics and (absent := [m.in_sentence for m in defaults if m.name not in study.metrics]):
+        yield f"The model gives scores, not {study.cases.family.predicted}s, so there is no {listing(absent)}."
+    if undefined := [f"{e.metric.in_sentence} ({e.undefined})" for e in study.metrics.values() if e.undefined]:
+        yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
+    if {"ppv", "npv"} & study.metrics.keys():
+        plain = source.scored.plain
+        yield f"Predictive values and net benefit assume the event rate of these data, {plain.mean(plain.outcome.y).item():.1%}."
+
+
+def _about_methods(result: Validation) -> Iterator[str]:
+    assessment = result.assessment
+    if result.method == "bootstrap" and not assessment.is_auto and assessment.overfit > OVERFIT:
+        yield "The model overfits, and Harrell's estimate is then often too high. method='auto' checks it."
+    if "loo" in assessment.methods and not assessment.lead.pooled:
+        yield (
+            "Leave-one-out pools predictions from different fits, which biases the "
+            f"{assessment.lead.in_sentence}, usually downward."
+        )
+    if result.options.method == "all" and "loo" not in assessment.methods:
+        yield "Leave-one-out was not run, as there are so many rows. method='loo' runs it."

@@ -1,0 +1,169 @@
+"""What the refits showed. It makes no fit, and measures any metric on those that were made."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from honestfit.cases.cases import Cases
+from honestfit.core import parallel
+from honestfit.core.arrays import Indices, Matrix, cached
+from honestfit.core.options import Options
+from honestfit.core.predictions import Predictions
+from honestfit.core.progress import tracked
+from honestfit.metrics.base import Metric, Scored
+from honestfit.models.learner import Fit
+from honestfit.resampling.alignment import Alignment
+from honestfit.resampling.schemes import Folds, Scheme
+
+BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
+
+T = TypeVar("T")
+Values = dict[str, Matrix]  # one metric's value in each resample, by view
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    cases: Cases
+    options: Options
+    final: Fit  # to all rows
+    apparent: Scored  # that fit on those rows
+    refits: Mapping[str, "Refits"]  # by scheme
+    seconds_a_fit: float
+
+
+@dataclass(frozen=True, eq=False)
+class Refits:
+    """The fits to one scheme's resamples, seen in these views:
+
+    training   each fit on its own resample (bootstrap only)
+    original   each fit on all rows (bootstrap only)
+    left_out   each fit on the rows that it did not see; for a pooled metric of folds, each repeat on all rows
+    """
+
+    cases: Cases
+    options: Options
+    scheme: Scheme
+    fits: Sequence[Fit]
+    final_link: Matrix | None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @property
+    def errors(self) -> list[str]:
+        return [fit.error for fit in self.fits if fit.error]
+
+    def counts(self) -> dict[str, int]:
+        separated = sum(bool(fit.regression and fit.regression.separated) for fit in self.fits)
+        return {
+            "requested": len(self.fits),
+            "used": len(self.fits) - len(self.errors),
+            "separated": separated,
+        }
+
+    def measure(self, metrics: Sequence[Metric]) -> dict[Metric, Values]:
+        new = [metric for metric in metrics if metric not in self._values]
+        pooled = [metric for metric in new if self._pools(metric)]
+        if each := [metric for metric in new if metric not in pooled]:
+            parts = list(self._over_blocks(functools.partial(self._measure_block, each)))
+            for metric in each:
+                views = next(values[metric] for _, values in parts if values)
+                self._values[metric] = {
+                    view: self._placed([(kept, values[metric][view]) for kept, values in parts if values])
+                    for view in views
+                }
+        if pooled:
+            repeats = list(
+                parallel.in_threads(lambda s: [m.compute(s) for m in pooled], self.pooled, self.options.jobs)
+            )
+            for metric, values in zip(pooled, zip(*repeats, strict=True), strict=True):
+                self._values[metric] = {"left_out": np.concatenate(values)}
+        return {metric: self._values[metric] for metric in metrics}
+
+    @cached
+    def pooled(self) -> list[Scored]:
+        """For each repeat of a scheme of folds, every row as predicted by the fit that left it out."""
+        assert isinstance(self.scheme, Folds)
+        pieces = [piece for block in self._over_blocks(self._left_out_pieces) for piece in block]
+        repeats = []
+        for repeat in range(len(self.scheme.assignments)):
+            rows, parts = zip(*((rows, part) for r, rows, part in pieces if r == repeat), strict=True)
+            joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.cases), -1)
+            source[np.concatenate(rows)] = np.arange(joined.score.shape[1])
+            in_place = joined.take(source)
+            repeats.append(Scored(self.cases.outcome, in_place, self.cases.weighted(1.0 * (source[None] >= 0))))
+        return repeats
+
+    def predictions(self, rows: Indices) -> Predictions:
+        """What every fit that worked predicts for some rows."""
+
+        def predict(block: range) -> list[Predictions]:
+            fits = (self.fits[i] for i in self._working(block))
+            return [fit.predict(self.cases.design).take(rows) for fit in fits]
+
+        return Predictions.merge(
+            [part for parts in self._over_blocks(predict) for part in parts], np.concatenate
+        )
+
+    @cached
+    def _values(self) -> dict[Metric, Values]:
+        """What has been measured so far."""
+        return {}
+
+    @cached
+    def _align(self) -> Alignment | None:
+        return None if self.final_link is None else Alignment(self.final_link[0], self.cases.design.strata)
+
+    def _pools(self, metric: Metric) -> bool:
+        return isinstance(self.scheme, Folds) and (metric.pooled or not self.scheme.rankable)
+
+    def _measure_block(self, metrics: list[Metric], block: range) -> tuple[list[int], dict[Metric, Values]]:
+        if not (kept := self._working(block)):
+            return kept, {}
+        predictions = Predictions.merge([self.fits[i].predict(self.cases.design) for i in kept], np.concatenate)
+        training = self.scheme.training(block)
+        weights = {"left_out": self.scheme.testing(block, training)}
+        if self.scheme.with_replacement:
+            weights |= {"training": training, "original": np.ones_like(training)}
+        rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
+        views = {
+            view: Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows])) for view, counts in weights.items()
+        }
+        return kept, {
+            metric: {view: metric.compute(scored) for view, scored in views.items()} for metric in metrics
+        }
+
+    def _left_out_pieces(self, block: range) -> list[tuple[int, Indices, Predictions]]:
+        assert isinstance(self.scheme, Folds)
+        pieces, training = [], self.scheme.training(block)
+        for i in self._working(block):
+            rows = np.flatnonzero(training[i - block.start] == 0)
+            all_rows = self.fits[i].predict(self.cases.design)
+            part = all_rows.take(rows)
+            if self._align and all_rows.link is not None:
+                part = replace(part, aligned=self._align(all_rows.link[0], rows))
+            pieces.append((i // self.scheme.folds, rows, part))
+        return pieces
+
+    def _placed(self, parts: list[tuple[list[int], Matrix]]) -> Matrix:
+        """One value for each resample, undefined where the fit failed."""
+        values = np.full((len(self.scheme), *parts[0][1].shape[1:]), np.nan)
+        for kept, part in parts:
+            values[kept] = part
+        return values
+
+    def _working(self, block: range) -> list[int]:
+        return [i for i in block if not self.fits[i].error]
+
+    def _over_blocks(self, work: Callable[[range], T]) -> Iterable[T]:
+        blocks = blocks_of(range(len(self.scheme)), len(self.cases), self.options.jobs, len(self.scheme))
+        results = parallel.in_threads(work, blocks, self.options.jobs)
+        return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)
+
+
+def blocks_of(resamples: range, rows: int, jobs: int | None, most: int) -> list[range]:
+    size = max(1, min(most, BLOCK_CELLS // rows, -(-len(resamples) // parallel.cores(jobs))))
+    return [resamples[start : start + size] for start in range(0, len(resamples), size)]

@@ -1,0 +1,1 @@
+"""What users hold: a study, with the means to print, plot and save it."""

@@ -1,0 +1,53 @@
+"""What a model scored on data that it had never seen."""
+
+from typing import Any
+
+import pandas as pd
+
+from honestfit.core.errors import InputError, listing
+from honestfit.estimates.curves import CURVES, Source, kinds_of
+from honestfit.report.notes import evaluation_notes
+from honestfit.report.verdict import evaluation_verdict
+from honestfit.results.findings import Scorecard
+from honestfit.results.groups import CentresResult, SubgroupsResult
+from honestfit.studies.evaluation import Evaluation
+
+
+class EvaluationResult(Scorecard[Evaluation]):
+    """Print it for the verdict. Each metric is an attribute, as in `evaluation.auc.estimate`."""
+
+    @property
+    def centres(self) -> CentresResult | None:
+        return CentresResult(self.study.centres) if self.study.centres else None
+
+    @property
+    def subgroups(self) -> SubgroupsResult | None:
+        return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
+
+    @property
+    def notes(self) -> list[str]:
+        return evaluation_notes(self.study)
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(filter(None, [self.study.cases.account.path]))
+
+    def curve(self, kind: str) -> pd.DataFrame:
+        """The figures of the "calibration", "roc" or "decision" plot."""
+        return curve_of(self.study.appraisal, kind)
+
+    def facts(self) -> dict[str, Any]:
+        extras = {"centres": self.centres, "subgroups": self.subgroups}
+        return {
+            "verdict": " ".join(evaluation_verdict(self.study)),
+            **self.study.cases.facts(),
+            "metrics": self.metric_facts(),
+            **{name: extra for name, extra in extras.items() if extra},
+            "notes": self.notes,
+        }
+
+
+def curve_of(source: Source, kind: str) -> pd.DataFrame:
+    if kind not in (kinds := kinds_of(source)):
+        raise InputError(f"This result has no {kind!r} curve. It has: {listing(kinds) or 'none'}.")
+    return CURVES[kind](source)

@@ -1,0 +1,85 @@
+"""The model to take away."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from honestfit.core.arrays import Vector
+from honestfit.core.errors import InputError
+from honestfit.core.options import FOR_EVALUATING, FOR_READING
+from honestfit.families import check_options
+from honestfit.models.coefficients import coefficient_table, coefficients, equation, model_facts
+from honestfit.models.model import Model
+from honestfit.report.phrases import far_out_in_words
+from honestfit.results.evaluation import EvaluationResult
+from honestfit.results.findings import Findings
+from honestfit.studies.evaluation import evaluate, with_outcome
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FinalModel(Findings[Model]):
+    """It holds none of the rows that it was fitted to."""
+
+    source: str | None = None  # the file that it came from
+
+    def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
+        """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
+
+        `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
+        incomplete row gets NaN, unless the validation imputed.
+        """
+        checked = self.study.options.updated(options, (*FOR_READING, "horizon"), "predict")
+        check_options(type(self.study.family), checked)
+        values, far_out = self.study.under(self.study.family.under(checked)).predict(new_rows, checked, scores)
+        if far_out:
+            warnings.warn(far_out_in_words(far_out), stacklevel=2)
+        return values
+
+    def evaluate(self, new_data: Any, y: Any = None, **options: Any) -> EvaluationResult:
+        """Score the model, as it stands, on outside data."""
+        model, checked = self.study, self.study.options.updated(options, FOR_EVALUATING, "evaluate")
+        check_options(type(model.family), checked)
+        table = with_outcome(model.layout.open(new_data, checked), y, model.family.expression)
+        return EvaluationResult(evaluate(model, table, checked))
+
+    @property
+    def coefficients(self) -> pd.Series | None:
+        return coefficients(self.study)
+
+    @property
+    def equation(self) -> str:
+        return equation(self.study)
+
+    @property
+    def terms(self) -> list[str]:
+        """Those that the model uses."""
+        return self.study.terms
+
+    @property
+    def kept(self) -> pd.Series | None:
+        """For a model that selects: the share of bootstrap refits that kept each term, the commonest first."""
+        return self.study.kept
+
+    @property
+    def shrinkage(self) -> float | None:
+        return self.study.shrinkage
+
+    @property
+    def estimator(self) -> Any:
+        """An outside model's own object, fitted to all rows."""
+        if (predictor := getattr(self.study.fit, "predictor", None)) is None:
+            raise InputError("Only an outside model has an estimator. This one has coefficients and an equation.")
+        return predictor.estimator
+
+    @property
+    def inputs(self) -> list[str]:
+        return list(filter(None, [self.source]))
+
+    def table(self) -> pd.DataFrame:
+        """One row to a coefficient, with its odds or hazard ratio, and 95% intervals where they are valid."""
+        return coefficient_table(self.study)
+
+    def facts(self) -> dict[str, Any]:
+        return model_facts(self.study)

@@ -1,0 +1,47 @@
+"""Subgroups and centres, as users hold them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from honestfit.estimates.pooling import Summary
+from honestfit.results.findings import Findings, Scorecard
+from honestfit.studies.groups import Centres, Group, Subgroups
+
+
+class GroupResult(Scorecard[Group]):
+    def facts(self) -> dict[str, Any]:
+        return {**self.study.cases.facts(), "metrics": self.metric_facts()}
+
+
+class SubgroupsResult(Findings[Subgroups]):
+    @property
+    def each(self) -> dict[str, GroupResult]:
+        return {name: GroupResult(group) for name, group in self.study.each.items()}
+
+    def table(self) -> pd.DataFrame:
+        """One row to a group and metric."""
+        return pd.concat({name: group.table() for name, group in self.each.items()}, names=["group"])
+
+    def facts(self) -> dict[str, Any]:
+        return {"column": self.study.column, "each": self.each}
+
+
+class CentresResult(Findings[Centres]):
+    @property
+    def each(self) -> dict[str, GroupResult]:
+        return {name: GroupResult(group) for name, group in self.study.each.items()}
+
+    @property
+    def summary(self) -> Mapping[str, Summary]:
+        return self.study.summary
+
+    def table(self) -> pd.DataFrame:
+        """One row to a centre and metric."""
+        return pd.concat({name: centre.table() for name, centre in self.each.items()}, names=["centre"])
+
+    def facts(self) -> dict[str, Any]:
+        summary = {name: asdict(found) for name, found in self.summary.items()}
+        return {"column": self.study.column, "each": self.each, "summary": summary}

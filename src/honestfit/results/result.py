@@ -1,0 +1,121 @@
+"""What a validation gives back."""
+
+from typing import Any
+
+import pandas as pd
+
+from honestfit.core.arrays import Vector
+from honestfit.report.notes import notes
+from honestfit.report.verdict import verdict
+from honestfit.results.evaluation import EvaluationResult, curve_of
+from honestfit.results.final_model import FinalModel
+from honestfit.results.findings import Scorecard, table_bytes
+from honestfit.results.groups import CentresResult, SubgroupsResult
+from honestfit.studies.assessing import SCHEME_OF_OPTION
+from honestfit.studies.permutation import Permutation
+from honestfit.studies.validation import Validation, by_other_method
+
+
+class Result(Scorecard[Validation]):
+    """Print it for the verdict. Each metric is an attribute, as in `result.auc.estimate`."""
+
+    @property
+    def method(self) -> str:
+        """The method behind the estimates, never "auto"."""
+        return self.study.method
+
+    @property
+    def notes(self) -> list[str]:
+        return notes(self.study)
+
+    @property
+    def model(self) -> FinalModel:
+        """The model fitted to all rows."""
+        return FinalModel(self.study.model, self.study.cases.account.path)
+
+    @property
+    def shrunk(self) -> FinalModel:
+        """The model with its coefficients multiplied by the corrected calibration slope."""
+        return FinalModel(self.study.shrunk, self.study.cases.account.path)
+
+    @property
+    def coefficients(self) -> pd.Series | None:
+        return self.model.coefficients
+
+    @property
+    def external(self) -> EvaluationResult | None:
+        return EvaluationResult(self.study.external) if self.study.external else None
+
+    @property
+    def external_shrunk(self) -> EvaluationResult | None:
+        return EvaluationResult(self.study.external_shrunk) if self.study.external_shrunk else None
+
+    @property
+    def centres(self) -> CentresResult | None:
+        return CentresResult(self.study.centres) if self.study.centres else None
+
+    @property
+    def subgroups(self) -> SubgroupsResult | None:
+        return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
+
+    @property
+    def permutation(self) -> Permutation | None:
+        return self.study.permutation
+
+    @property
+    def inputs(self) -> list[str]:
+        return [path for part in (self.study, self.study.external) if part and (path := part.cases.account.path)]
+
+    def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
+        """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
+        return self.model.predict(new_rows, scores, **options)
+
+    def evaluate(self, new_data: Any, y: Any = None, **options: Any) -> EvaluationResult:
+        """Score the model fitted to all rows on outside data."""
+        return self.model.evaluate(new_data, y, **options)
+
+    def curve(self, kind: str) -> pd.DataFrame:
+        """The figures of the "calibration", "roc" or "decision" plot, or of one with "external-" in front."""
+        if self.external and kind.startswith("external-"):
+            return self.external.curve(kind.removeprefix("external-"))
+        return curve_of(self.study.assessment, kind)
+
+    def with_method(self, method: str, **options: Any) -> "Result":
+        """The same validation by another method, sharing the fits already made.
+
+        The options are those of a scheme that has not run yet, such as `pairs`.
+        """
+        done = self.study.assessment.evidence.refits
+        allowed = ["method", *(name for name, scheme in SCHEME_OF_OPTION.items() if scheme not in done)]
+        checked = self.study.options.updated({"method": method, **options}, allowed, "with_method")
+        return Result(by_other_method(self.study, checked))
+
+    def content(self, what: str, format: str, kind: str | None) -> bytes:
+        if what == "coefficients":
+            return table_bytes(self.model.table(), format)
+        return super().content(what, format, kind)
+
+    def facts(self) -> dict[str, Any]:
+        study, assessment = self.study, self.study.assessment
+        extras = {
+            "kept_by_chance": study.kept_by_chance if study.options.selects else None,
+            "shrunk": self.shrunk if study.options.shrink else None,
+            "external": self.external,
+            "external_shrunk": self.external_shrunk,
+            "centres": self.centres,
+            "subgroups": self.subgroups,
+            "permutation": self.permutation and self.permutation.facts(),
+        }
+        return {
+            "verdict": " ".join(verdict(study)),
+            "formula": study.cases.formula,
+            **study.cases.facts(),
+            "seed": study.options.seed,
+            "method": self.method,
+            "resamples": assessment.refits.counts(),
+            "schemes": {refits.scheme.name: refits.counts() for refits in assessment.all_refits},
+            "metrics": self.metric_facts(),
+            **self.model.facts(),
+            **{name: extra for name, extra in extras.items() if extra is not None},
+            "notes": self.notes,
+        }
