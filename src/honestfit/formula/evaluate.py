@@ -8,16 +8,24 @@ from typing import Any
 import numpy as np
 
 from honestfit.core import limits
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Mask, Vector
 from honestfit.core.errors import InputError, unknown
-from honestfit.formula.syntax import Call, Constant, Expression, Name, walk
-from honestfit.tables.cells import text_of
+from honestfit.formula.syntax import COMPARISONS, Call, Constant, Expression, Name, number_of, walk
+from honestfit.tables.cells import number_in, text_of
 from honestfit.tables.column import Column
 
 Columns = Mapping[str, Column]
 
 CATEGORY_MAKERS = ("factor", "as.factor", "C", "strata", "strat")
-SPECIAL = ("I", "factor", "poly", "rcs", "ns", "strata", "Surv")
+SPECIAL = ("I", "factor", "poly", "rcs", "ns", "scale", "ifelse", "offset", "strata", "Surv")
+INSTEAD = {
+    "cbind": "Give one row to each case, with an outcome of 0 or 1, and write y ~ ...",
+    "cluster": "Take it out of the formula, and name its column in cluster=.",
+    "weights": "Take it out of the formula.",
+    "offset": "It takes one argument and stands alone, as in y ~ x + offset(log(z)).",
+    "min": "For the smaller of two values in each row write pmin(a, b).",
+    "max": "For the larger of two values in each row write pmax(a, b).",
+}
 ONE_ARGUMENT: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")},
     "-": np.negative,
@@ -40,32 +48,44 @@ TWO_ARGUMENTS: dict[str, Callable[..., Any]] = {
 }
 
 
-def evaluate(expression: Expression, columns: Columns) -> Column:
-    """A missing value gives a missing value. A constant gives a column of one row."""
+def evaluate(expression: Expression, columns: Columns, checked: Mask | bool = True) -> Column:
+    """A missing value gives a missing value. A constant gives a column of one row.
+
+    An infinite or undefined result is refused in the rows that are `checked`.
+    """
     match expression:
         case Name(name):
             return columns[name]
         case Constant(float(value)):
             return Column(str(expression), np.array([value]))
         case Call("I" | "(", (inside,), ()):
-            return replace(evaluate(inside, columns), name=str(expression))
+            return replace(evaluate(inside, columns, checked), name=str(expression))
         case Call(maker, (inside,), ()) if maker in CATEGORY_MAKERS:
-            return replace(evaluate(inside, columns).as_category(), unfit="")
+            return replace(evaluate(inside, columns, checked).as_category(), unfit="")
         case Call("strata", parts, ()) if parts:
             return _crossed(str(expression), [evaluate(part, columns).as_category() for part in parts])
-        case Call("==" | "!=" as operator, (inside, Constant(str()) as level)):
-            is_level = _among(evaluate(inside, columns), [level])
+        case Call("==" | "!=" as operator, (inside, Constant() as level)) if _is_level(
+            level, inside, columns
+        ):
+            is_level = _among(evaluate(inside, columns, checked), [level])
             return Column(str(expression), is_level if operator == "==" else 1 - is_level)
         case Call("%in%", (inside, Call("c", levels))):
-            return Column(str(expression), _among(evaluate(inside, columns), list(levels)))
+            return Column(str(expression), _among(evaluate(inside, columns, checked), list(levels)))
+        case Call("ifelse", (condition, if_true, if_false), ()):
+            test = evaluate(condition, columns, checked).numbers()
+            yes = evaluate(if_true, columns, checked & (np.abs(test) > 0)).numbers()
+            no = evaluate(if_false, columns, checked & (test == 0)).numbers()
+            return Column(str(expression), np.where(np.isnan(test), np.nan, np.where(test == 0, no, yes)))
         case Call("+", parts):
-            return _apply(lambda *parts: functools.reduce(np.add, parts), expression, parts, columns)
-        case Call(function, (_,) as arguments, ()) if function.removeprefix("np.") in ONE_ARGUMENT:
-            return _apply(ONE_ARGUMENT[function.removeprefix("np.")], expression, arguments, columns)
-        case Call(function, (_, _) as arguments, ()) if function in TWO_ARGUMENTS:
-            return _apply(TWO_ARGUMENTS[function], expression, arguments, columns)
-        case Call("offset" | "weights" as function):
-            raise InputError(f"{function}() is not supported: models with weights or an offset are refused.")
+            addends = (evaluate(part, columns, checked).numbers() for part in parts)
+            with np.errstate(invalid="ignore"):
+                return Column(str(expression), functools.reduce(np.add, addends))
+        case Call(function, (_,), ()) if function.removeprefix("np.") in ONE_ARGUMENT:
+            return _apply(ONE_ARGUMENT[function.removeprefix("np.")], expression, columns, checked)
+        case Call(function, (_, _), ()) if function in TWO_ARGUMENTS:
+            return _apply(TWO_ARGUMENTS[function], expression, columns, checked)
+        case Call(function) if function in INSTEAD:
+            raise InputError(f"Cannot use {expression} here. {INSTEAD[function]}")
         case Call(function) if function[0].isalpha():
             known = [name for name in (*SPECIAL, *ONE_ARGUMENT, *TWO_ARGUMENTS) if name[0].isalpha()]
             if function not in known:
@@ -73,6 +93,18 @@ def evaluate(expression: Expression, columns: Columns) -> Column:
     raise InputError(
         f"Cannot compute {expression} here. Check its arguments, or add it to the data as a column."
     )
+
+
+def is_condition(expression: Expression) -> bool:
+    """Whether R would make it TRUE or FALSE, and so code it as two categories."""
+    match expression:
+        case Call("I" | "(", (inside,)):
+            return is_condition(inside)
+        case Call("ifelse", (_, yes, no)):
+            return is_condition(yes) and is_condition(no)
+        case Constant():
+            return expression.is_logical
+    return isinstance(expression, Call) and expression.function in (*COMPARISONS, "!", "&", "|", "%in%")
 
 
 def wanted_as_categories(*expressions: Expression) -> set[str]:
@@ -91,28 +123,39 @@ def _crossed(name: str, categories: list[Column]) -> Column:
     return Column(name, positions.ravel().astype(np.float64), levels, levels)
 
 
+def _is_level(constant: Constant, compared: Expression, columns: Columns) -> bool:
+    """Text names a category, and so does a numeral that is one, as the 2 among the stages 1, 2 and 3a."""
+    if isinstance(constant.value, str) or not isinstance(compared, Name):
+        return isinstance(constant.value, str)
+    column = columns[compared.name]
+    return column.levels == column.codes and text_of(constant.value) in column.levels
+
+
 def _among(column: Column, levels: list[Expression]) -> Vector:
     category = column.as_category()
     chosen = np.zeros(len(category.levels))
     for level in levels:
-        if not isinstance(level, Constant):
+        value = level.value if isinstance(level, Constant) else number_of(level)
+        if value is None:
             raise InputError(f"List only numbers or quoted text in c(), not {level}.")
-        if (position := category.find(level.value)) is not None:
+        if (position := category.find(value)) is not None:
             chosen[position] = 1
-        elif isinstance(level.value, str):
-            raise unknown(f"value of {column.name}:", level.value, category.levels)
+        elif isinstance(value, str) and (column.levels or number_in(value, ".") is None):
+            raise unknown(f"value of {column.name}:", value, category.levels)
     return category.by_level(chosen)
 
 
-def _apply(
-    function: Callable[..., Any], expression: Expression, arguments: tuple[Expression, ...], columns: Columns
-) -> Column:
-    inputs = np.broadcast_arrays(*(evaluate(argument, columns).numbers() for argument in arguments))
+def _apply(function: Callable[..., Any], expression: Call, columns: Columns, checked: Mask | bool) -> Column:
+    inputs = np.broadcast_arrays(
+        *(evaluate(part, columns, checked).numbers() for part in expression.arguments)
+    )
     missing = np.isnan(inputs).any(axis=0)
     with np.errstate(all="ignore"):
         result = np.where(missing, np.nan, function(*inputs))
-    if (undefined := ~(np.abs(result) <= limits.MAGNITUDE) & ~missing).any():
-        example = " and ".join(text_of(values[undefined.argmax()]) for values in inputs)
+    if (undefined := ~(np.abs(result) <= limits.MAGNITUDE) & ~missing & checked).any():
+        example = " and ".join(
+            text_of(np.resize(part, len(undefined))[undefined.argmax()]) for part in inputs
+        )
         raise InputError(
             f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as "
             f"for {example}. "

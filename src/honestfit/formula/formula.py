@@ -18,6 +18,7 @@ class Formula:
     strata: Expression | None
     named: set[str]  # the columns that were written out, and did not come in through `.`
     raw: bool = False  # whether the model encodes plain columns itself
+    offset: Expression | None = None  # what stands inside offset(), or the sum of several
 
     @classmethod
     def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
@@ -48,17 +49,19 @@ class Formula:
         terms = expand(predictors, [name for name in table.names if name not in aside])
         if any(len(term) > 1 and any(map(_is_strata, term)) for term in terms):
             raise InputError("strata() cannot be part of an interaction.")
+        offset = _offset(predictors, terms)
         formula = cls(
             text
             if text and text not in table.frame.columns and "~" in text[1:]
             else f"{outcome} ~ {predictors}",
             outcome,
-            [term for term in terms if not _is_strata(term[0])],
+            [term for term in terms if not _is_strata(term[0]) and not _is_offset(term[0])],
             Call("strata", strata) if calls else None,
             set(named),
             options.outside_model,
+            offset,
         )
-        if not formula.terms or not formula.predictors:
+        if not (formula.terms or offset) or not formula.predictors:
             raise InputError("The formula has no predictors.")
         if twice := set(formula.predictors) & set(names_in(outcome)):
             raise InputError(
@@ -68,11 +71,30 @@ class Formula:
 
     @cached
     def parts(self) -> list[Expression]:
-        return [*(part for term in self.terms for part in term), *filter(None, [self.strata])]
+        return [*(part for term in self.terms for part in term), *filter(None, [self.strata, self.offset])]
 
     @cached
     def predictors(self) -> list[str]:
         return names_in(*self.parts)
+
+
+def _offset(predictors: Expression, terms: list[Term]) -> Expression | None:
+    addends = []
+    for call in dict.fromkeys(
+        part for part in walk(predictors) if isinstance(part, Call) and _is_offset(part)
+    ):
+        stands_alone = [term for term in terms if call in term] == [(call,)]
+        if not stands_alone or len(call.arguments) != 1 or call.keywords or not names_in(call):
+            raise InputError(
+                f"Cannot use {call} here. An offset is added on its own and uses a column, "
+                "as in y ~ x + offset(log(z))."
+            )
+        addends.append(call.arguments[0])
+    return Call("+", tuple(addends)) if len(addends) > 1 else next(iter(addends), None)
+
+
+def _is_offset(expression: Expression) -> bool:
+    return isinstance(expression, Call) and expression.function == "offset"
 
 
 def _is_strata(expression: Expression) -> bool:
