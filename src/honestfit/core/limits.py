@@ -4,6 +4,8 @@ from honestfit.core.errors import InputError
 
 CELLS = 250_000_000  # of a table, of a formula's design matrix, or of supplied resamples
 TEXT_BYTES = 4_000_000_000
+SHEET_MEMORY = 500_000_000  # bytes for reading a spreadsheet, besides an allowance for each byte of its file
+SHEET_SECONDS = 20  # likewise
 LEVELS = 1_000
 SUBGROUPS = 100
 TERMS = 1_000_000

@@ -1,19 +1,39 @@
 """What one typed cell means: missing, a number, a date or a word."""
 
+import datetime
 import numbers
 import re
 import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 # Not "None" or "null", which are real categories: no reactive pupil, a null genotype.
-MISSING = frozenset(["", ".", "NA", "na", "N/A", "n/a", "#N/A", "NaN", "nan", "<NA>", "#NULL!"])
+MISSING = frozenset(
+    ["", ".", "?", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "NaN", "nan", "<NA>"]
+    + [f"#{error}" for error in ("N/A", "NULL!", "DIV/0!", "VALUE!", "NUM!", "REF!", "NAME?")]
+)
+MISSING_AMONG_NUMBERS = re.compile(r"null|missing|n[./]?a\.?|nan|\\N|\?+", re.IGNORECASE)
+EXACT_BELOW = 2**53  # larger whole numbers lose digits in a float
+DAY = datetime.timedelta(days=1)
 
 DATE = re.compile(
     r"\d{1,4}([-/. ])(\d{1,2}|[^\W\d]{3,9})\1\d{1,4}\b.*|[^\W\d]{3,9} \d{1,2},? \d{4}|\d\d\w{3}\d{4}"
 )
 DECORATED_NUMBER = re.compile(r"[$€£¥]? ?-?[\d.,]+ ?(%|[$€£¥]| [^\W\d]\S*)|[$€£¥] ?-?[\d.,]+")
+UNIT = r"%|[A-Z]{0,2}[$€£¥₹₩₽₺₪₦₱₫]|USD|EUR|GBP|CHF"
+DIGITS = r"[-+\u2212]?[\d.,](?:[\d.,' ]*\d)?"
+AMOUNT = re.compile(rf"([-+\u2212]?)(?:({UNIT}) ?({DIGITS})|({DIGITS}) ?({UNIT}))")
+NUMERAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Unusable:
+    """Fills a column that could not be read, so that only its use is an error."""
+
+    reason: str
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -31,7 +51,8 @@ def text_of(cell: Any) -> str:
     if isinstance(cell, str):
         return " ".join(unicodedata.normalize("NFC", cell).translate(PLAIN_WIDTH).split())
     if isinstance(cell, float | np.floating):
-        return f"{cell + 0.0:.15g}"
+        is_whole = abs(cell) < EXACT_BELOW and cell % 1 == 0
+        return str(int(cell)) if is_whole else f"{cell:.15g}"
     return str(cell)
 
 
@@ -41,7 +62,9 @@ def is_number(cell: Any) -> bool:
 
 def number_in(cell: Any, decimal: str) -> float | None:
     """The cell's value if it is a number with this decimal mark."""
-    if is_number(cell):
+    if isinstance(cell, datetime.timedelta):
+        return cell / DAY
+    if (isinstance(cell, str) and cell.isascii() and cell.isdigit()) or is_number(cell):
         return float(cell)
     text = text_of(cell).replace("\u2212", "-")
     if INFINITY.fullmatch(text):
@@ -49,3 +72,16 @@ def number_in(cell: Any, decimal: str) -> float | None:
     if not NUMBER[decimal].fullmatch(text):
         return None
     return float(re.sub(rf"[^-+\deE{decimal}]", "", text).replace(",", "."))
+
+
+def exact(text: str) -> Decimal | None:
+    """A plain numeral's value, with every digit."""
+    return Decimal(text) if NUMERAL.fullmatch(text) else None
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """The number and the unit of a percentage or a sum of money. Other text has no unit."""
+    is_debit = text.startswith("(") and text.endswith(")")  # as accountants write it
+    if not (match := AMOUNT.fullmatch(f"-{text[1:-1]}" if is_debit else text)):
+        return text, ""
+    return match[1] + (match[3] or match[4]), match[2] or match[5]

@@ -1,12 +1,14 @@
 """One variable, once its cells are understood: numbers, or categories."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Vector
+from honestfit.core.arrays import Indices, Mask, Vector, cached
 from honestfit.core.errors import InputError, listing
-from honestfit.tables.cells import number_in, text_of
+from honestfit.tables.cells import exact, number_in, text_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +52,28 @@ class Column:
         if self.levels:
             return self
         distinct = np.unique(self.values[self.observed])
-        levels = tuple(map(text_of, distinct))
-        positions = np.where(self.observed, np.searchsorted(distinct, self.values), np.nan)
-        return replace(self, values=positions, levels=levels, codes=levels)
+        texts = [text_of(value) for value in distinct]  # as in R, 0.1 + 0.2 and 0.3 are one category
+        place = {level: position for position, level in enumerate(dict.fromkeys(texts))}
+        places = np.array([*map(place.__getitem__, texts), np.nan])  # NaN is sorted last
+        positions = places[np.searchsorted(distinct, self.values)]
+        return replace(self, values=positions, levels=tuple(place), codes=tuple(place))
 
     def find(self, value: object) -> int | None:
-        """The position of a level, given as its label or its code, in the same or else in any case."""
+        """The position of a level, given as its label or code: as spelled, in any case, or as a number."""
         text = text_of(value)
-        for fold in (str, str.casefold):
-            for known in (self.levels, self.codes):
-                matches = [i for i, level in enumerate(known) if fold(level) == fold(text)]
-                if len(matches) == 1:
-                    return matches[0]
-        return None
+        keys = (text, text.casefold(), exact(text))
+        found = (lookup[key] for lookup, key in zip(self._lookups, keys, strict=True) if key in lookup)
+        return next(found, None)
+
+    @cached
+    def _lookups(self) -> list[dict[Hashable, int]]:
+        spelled = _unambiguous(self.codes) | _unambiguous(self.levels)
+        folded = _unambiguous([code.casefold() for code in self.codes])
+        folded |= _unambiguous([level.casefold() for level in self.levels])
+        numbers = [exact(code) for code in self.codes]
+        numeric = _unambiguous(numbers)
+        spelling_matters = len(numeric) < len(numbers) - numbers.count(None)  # as with 250.1 and 250.10
+        return [spelled, folded, {} if spelling_matters else numeric]
 
     def like(self, known: "Column") -> "Column":
         """This column of new data, in the terms of the one that the model was fitted to."""
@@ -71,10 +82,26 @@ class Column:
         new = self.as_category()
         if new.levels == known.levels:
             return new
-        positions = [known.find(level) for level in new.levels]
-        if unseen := [level for level in new.present() if known.find(level) is None]:
+        names = [
+            code if exact(code) is not None and exact(code) == exact(level) else level
+            for level, code in zip(new.levels, new.codes, strict=True)
+        ]
+        positions = [known.find(name) for name in names]
+        # Numerals that the new data keep apart, as 250.1 and 250.10, cannot be one level of the model.
+        claims = Counter(position for name, position in zip(names, positions, strict=True) if exact(name))
+        unseen = [
+            level
+            for level, position, count in zip(new.levels, positions, new.counts(), strict=True)
+            if count and (position is None or (claims[position] > 1 and level != known.levels[position]))
+        ]
+        if unseen:
             raise unseen_category(self.name, unseen, known.levels)
         return replace(known, values=new.by_level(np.array(positions, dtype=float)), as_given=False)
+
+
+def _unambiguous(keys: Sequence[Hashable]) -> dict[Hashable, int]:
+    counts = Counter(keys)
+    return {key: position for position, key in enumerate(keys) if key is not None and counts[key] == 1}
 
 
 def unseen_category(name: str, unseen: list[str], known: tuple[str, ...] | list[str]) -> InputError:

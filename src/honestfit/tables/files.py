@@ -1,13 +1,11 @@
 """Opening whatever holds the data: a file of any supported kind, a frame or an array."""
 
-import gzip
 import os
 import sys
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +13,15 @@ import pandas as pd
 from honestfit.core import limits
 from honestfit.core.errors import InputError, listing, unknown
 from honestfit.core.options import Options
+from honestfit.tables.bounded import read_bytes, read_stream, read_workbook
+from honestfit.tables.cells import EXACT_BELOW
 from honestfit.tables.grid import read_delimited, read_sheet
+from honestfit.tables.r_data import read_r
 from honestfit.tables.table import Table, name_columns
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
+R_WORKSPACE = (".rdata", ".rda")
+PACKAGES = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 
 def load(data: Any, options: Options) -> Table:
@@ -31,8 +34,8 @@ def load(data: Any, options: Options) -> Table:
 
 def _open(data: Any, options: Options) -> Table:
     is_file = isinstance(data, str | os.PathLike)
-    if options.sheet and not (is_file and Path(data).suffix.lower() in EXCEL):
-        raise InputError("The option sheet needs an Excel file.")
+    if options.sheet and not (is_file and Path(data).suffix.lower() in EXCEL + R_WORKSPACE):
+        raise InputError("The option sheet needs an Excel or .RData file.")
     if is_file:
         return replace(_read_file(Path(data).expanduser(), options), path=os.fspath(data))
     if isinstance(data, dict):
@@ -53,9 +56,19 @@ def _from_frame(frame: Any, options: Options) -> Table:
     if not isinstance(frame, pd.DataFrame):
         import narwhals
 
-        frame = narwhals.from_native(frame).lazy().collect().to_pandas()
+        frame = _from_arrow(narwhals.from_native(frame).lazy().collect().to_arrow())
     limits.check_table(*frame.shape)
     return Table(name_columns(frame, frame.columns), decimal=options.decimal)
+
+
+def _from_arrow(table: Any) -> pd.DataFrame:
+    """pandas would make floats of whole numbers with gaps, and so merge long identifiers."""
+    frame = table.to_pandas(ignore_metadata=True)
+    for position, column in enumerate(table.columns):
+        has_gaps = column.null_count and column.type in ("int64", "uint64")
+        if has_gaps and frame.iloc[:, position].abs().max() >= EXACT_BELOW:
+            frame.isetitem(position, column.to_pandas(integer_object_nulls=True))
+    return frame
 
 
 def _read_file(path: Path, options: Options) -> Table:
@@ -72,99 +85,60 @@ def _read_file(path: Path, options: Options) -> Table:
 
 
 def _text(path: Path, options: Options) -> Table:
-    advice = "Keep only the rows and columns in use."
-    if str(path) == "-":
-        raw = _read_within_limit(sys.stdin.buffer)
-    else:
-        limits.refuse_above(limits.TEXT_BYTES, path.stat().st_size, "bytes in the file", advice)
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
-            raw = _read_within_limit(stream)
+    raw = read_stream(sys.stdin.buffer) if str(path) == "-" else read_bytes(path)
     return read_delimited(raw, options.decimal)
 
 
-def _read_within_limit(stream: IO[bytes] | gzip.GzipFile) -> bytes:
-    chunks, size = [], 0
-    while chunk := stream.read(2**26):
-        chunks.append(chunk)
-        size += len(chunk)
-        limits.refuse_above(
-            limits.TEXT_BYTES, size, "bytes of text", "Keep only the rows and columns in use."
-        )
-    return b"".join(chunks)
-
-
 def _excel(path: Path, options: Options) -> Table:
-    with pd.ExcelFile(path, engine="calamine") as book:
-        name = options.sheet or book.sheet_names[0]
-        if name not in book.sheet_names:
-            raise unknown("sheet", name, book.sheet_names)
-        cells = pd.read_excel(book, name, header=None, dtype=object, na_filter=False)
-        others = [] if options.sheet else book.sheet_names[1:]
-    limits.check_table(*cells.shape)
-    note = f"The first sheet, {name!r}, was read; sheet= chooses {listing(map(repr, others))}."
+    names, rows = read_workbook(path, options.sheet)
+    if options.sheet and options.sheet not in names:
+        raise unknown("sheet", options.sheet, names)
+    limits.check_table(len(rows), len(rows[0]) if rows else 0)
+    others = [] if options.sheet else names[1:]
+    note = f"The first sheet, {names[0]!r}, was read; sheet= chooses {listing(map(repr, others))}."
     notes = (note,) if others else ()
     try:
-        return replace(read_sheet(cells, options.decimal), notes=notes)
+        table = read_sheet(rows, options.decimal)
     except InputError as error:
         raise InputError(" ".join([str(error), *notes])) from None
+    return replace(table, notes=notes + table.notes)
 
 
 def _statistical_package(path: Path, options: Options) -> Table:
     """SPSS, Stata and SAS. Their declared missing codes arrive as missing values."""
     import pyreadstat
 
-    read = getattr(pyreadstat, f"read_{path.suffix.lower()[1:].replace('zsav', 'sav')}")
+    read = getattr(pyreadstat, f"read_{PACKAGES[path.suffix.lower()]}")
     _, about = read(str(path), metadataonly=True)
     limits.check_table(about.number_rows or 0, about.number_columns)
     frame, about = read(str(path))
-    return replace(_from_frame(frame, options), labels=about.variable_value_labels)
+    descriptions = {name: label for name, label in about.column_names_to_labels.items() if label}
+    return replace(_from_frame(frame, options), labels=about.variable_value_labels, descriptions=descriptions)
 
 
 def _parquet(path: Path, options: Options) -> Table:
+    """An index that pandas saved is a column if it has a name, as it would be in a CSV file."""
     import pyarrow.parquet
 
-    about = pyarrow.parquet.read_metadata(path)
-    limits.check_table(about.num_rows, about.num_columns)
-    return _from_frame(pd.read_parquet(path), options)
+    with pyarrow.parquet.ParquetFile(path) as file:
+        limits.check_table(file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+    indexes = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    unnamed = [index for index in indexes if isinstance(index, str) and index.startswith("__index_level_")]
+    frame = _from_arrow(table.drop_columns(unnamed))
+    for index in indexes:
+        if isinstance(index, dict) and index["name"] and index["name"] not in frame:  # saved as a range
+            frame[index["name"]] = range(index["start"], index["stop"], index["step"])
+    return _from_frame(frame, options)
 
 
-def _rds(path: Path, options: Options) -> Table:
-    import rdata
-
-    labelled: list[tuple[Any, dict[Any, str]]] = []
-
-    def from_haven(values: Any, attributes: Any) -> Any:
-        """A column that R's haven package read from SPSS or Stata."""
-        cells = pd.Series(np.ma.filled(np.ma.asarray(values, dtype=object), None)).infer_objects()
-        cells = cells.mask(cells.isin(attributes.get("na_values", [])))
-        if "na_range" in attributes:
-            cells = cells.mask(cells.between(*attributes["na_range"]))
-        codes = attributes.get("labels")
-        names = [] if codes is None else next(iter(codes.coords.values())).values.tolist()
-        labelled.append((cells.to_numpy(), dict(zip(np.ravel(codes).tolist(), names, strict=False))))
-        return labelled[-1][0]
-
-    def data_frame(columns: Any, attributes: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
-        labels = {name: named for name in columns for cells, named in labelled if cells is columns[name]}
-        return rdata.conversion.dataframe_constructor(columns, attributes), labels
-
-    classes = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "data.frame": data_frame,
-        "haven_labelled": from_haven,
-        "Date": lambda days, _: pd.to_datetime(days, unit="D"),
-        "POSIXct": lambda seconds, _: pd.to_datetime(seconds, unit="s"),
-    }
-    with warnings.catch_warnings(action="ignore"):  # of classes, such as tibble, that add nothing here
-        found = rdata.read_rds(path, constructor_dict=classes, default_encoding="utf_8")
-    if not isinstance(found, tuple):
-        raise InputError(f"{path.name!r} does not hold a data frame. Save it with saveRDS(as.data.frame(x)).")
-    return replace(_from_frame(found[0], options), labels=found[1])
+def _r(path: Path, options: Options) -> Table:
+    return replace(read_r(read_bytes(path), path, options.sheet), decimal=options.decimal)
 
 
 READERS: dict[str, Callable[[Path, Options], Table]] = {
     **dict.fromkeys(EXCEL, _excel),
-    **dict.fromkeys([".sav", ".zsav", ".dta", ".sas7bdat"], _statistical_package),
+    **dict.fromkeys(PACKAGES, _statistical_package),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
-    ".rds": _rds,
+    **dict.fromkeys([".rds", *R_WORKSPACE], _r),
 }

@@ -1,6 +1,7 @@
 """Finding the table in a grid of typed cells, as delimited text and spreadsheets hold it."""
 
 import csv
+import functools
 import io
 import itertools
 import re
@@ -9,70 +10,120 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import charset_normalizer
 import pandas as pd
 
 from honestfit.core import limits
 from honestfit.core.errors import InputError
-from honestfit.tables.cells import MISSING, number_in, text_of
-from honestfit.tables.table import Table, name_columns
+from honestfit.tables.cells import MISSING, number_in, split_unit, text_of
+from honestfit.tables.margins import (
+    HEAD_CELLS,
+    Rows,
+    comments,
+    descriptions,
+    is_numeral,
+    other_rows,
+    passed_over,
+)
+from honestfit.tables.table import Table, column_name, name_columns
 
 HEAD_LINES = 60
-HEAD_CELLS = 30  # of each row, enough to tell a header from data
 SEPARATORS = "\t;|, "  # on a tie the earlier wins: decimal commas are as regular as separators
-
-Rows = Sequence[Sequence[Any]]
+ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # the last has the five bytes that Windows-1252 lacks
 
 
 def read_delimited(raw: bytes, decimal: str | None) -> Table:
-    match = charset_normalizer.from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if match is None:
-        raise InputError("The file is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    del match  # it holds a decoded copy of the file
+    raw, encoding = _encoded(raw)
     text = io.TextIOWrapper(io.BytesIO(raw), encoding)
-    lines = list(itertools.islice(text, HEAD_LINES))
-    separator = max(SEPARATORS, key=lambda separator: _regularity(lines, separator))
-    head = list(_split(lines, separator))
-    start, headers = _find_header(head)
-    limits.check_table(max(raw.count(b"\n"), raw[:10_000].count(b"\r")), len(headers))
-    decimal = decimal or _decimal_mark(head[start + 1 :], separator)
-
+    # The last of the comments may be the header, and is left to be judged.
+    remarks = max(0, sum(1 for _ in itertools.takewhile(lambda line: line.startswith("#"), text)) - 1)
     text.seek(0)
-    first_line = _skip(text, separator, start + 1)
+    lines = ["\n"] * remarks + list(itertools.islice(text, remarks, remarks + HEAD_LINES))
+    separator = max(SEPARATORS, key=lambda separator: _regularity(lines, separator))
+    reader = _split(lines, separator)
+    head, last_lines = zip(*((row, reader.line_num) for row in reader), strict=True)
+    start, headers = _find_header(head)
+    body = start + 1 + descriptions(head[start + 1 :])
+    limits.check_table(max(raw.count(b"\n"), raw[:10_000].count(b"\r")), len(headers))
+    decimal = decimal or _decimal_mark(head[body:], separator)
+
+    first_line = last_lines[body - 1] + 1
+    width = max(len(headers), *map(len, head[start:]))
+    parse = functools.partial(_parse, raw, encoding, first_line, sep=separator, names=range(width))
+    frame = parse(decimal=decimal or ".")
+    beyond = frame.iloc[:, len(headers) :].notna().any(axis=1)
+    if beyond.any():
+        raise _too_many_cells(first_line + beyond.argmax())
+    read_again = functools.cache(lambda j: parse(usecols=[j], dtype=object)[j])
+    retype = {column_name(header, j): functools.partial(read_again, j) for j, header in enumerate(headers)}
+    above = _above(head, start, body, last_lines, remarks)
+    return _table(frame.iloc[:, : len(headers)], headers, first_line, above, decimal=decimal, retype=retype)
+
+
+def read_sheet(rows: Rows, decimal: str | None) -> Table:
+    head = rows[:HEAD_LINES]
+    start, headers = _find_header(head)
+    body = start + 1 + descriptions(head[start + 1 :])
+    frame = pd.DataFrame(rows[body:], columns=range(len(headers)), dtype=object)
+    above = _above(head, start, body, range(1, HEAD_LINES + 1))
+    return _table(frame.mask(frame.isin(MISSING)), headers, body + 1, above, decimal=decimal)
+
+
+def _encoded(raw: bytes) -> tuple[bytes, str]:
+    """The bytes after any byte-order mark, and their encoding."""
+    from bs4 import UnicodeDammit
+
+    if len(raw) < 4:
+        raise InputError("The file has no table of two or more columns.")
+    decoded = UnicodeDammit(raw, user_encodings=ENCODINGS)
+    text = decoded.unicode_markup or ""
+    if (position := text.find("\0")) >= 0:
+        line = text.count("\n", 0, position) + 1
+        raise InputError(
+            f"Line {line} holds NUL bytes: the file is damaged, or is not text. Save it as CSV in UTF-8."
+        )
+    return decoded.markup, str(decoded.original_encoding)
+
+
+def _parse(raw: bytes, encoding: str, first_line: int, **how: Any) -> pd.DataFrame:
+    text = io.TextIOWrapper(io.BytesIO(raw), encoding)
+    for _ in range(first_line - 1):
+        text.readline()
     with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
         try:
-            frame = pd.read_csv(
+            return pd.read_csv(
                 text,
-                sep=separator,
-                names=range(max(len(headers), *map(len, head[start:]))),
-                decimal=decimal or ".",
                 na_values=MISSING,
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
+                **how,
             )
         except pd.errors.ParserError as error:
             if line := re.search(r"fields in line (\d+)", str(error)):
                 raise _too_many_cells(first_line + int(line[1]) - 1) from None
             raise
-    beyond = frame.iloc[:, len(headers) :].notna().any(axis=1)
-    if beyond.any():
-        raise _too_many_cells(first_line + beyond.argmax())
-    return _table(frame.iloc[:, : len(headers)], headers, first_line, decimal)
 
 
-def read_sheet(cells: pd.DataFrame, decimal: str | None) -> Table:
-    start, headers = _find_header(cells.head(HEAD_LINES).to_numpy().tolist())
-    body = cells.iloc[start + 1 :].reset_index(drop=True)
-    return _table(body.mask(body.isin(MISSING)), headers, start + 2, decimal)
+def _above(head: Rows, start: int, body: int, lines: Sequence[int], remarks: int = 0) -> dict[str, list[int]]:
+    """The lines before the data that hold something besides the header."""
+    filled = [i for i in range(body) if i != start and (i < remarks or any(map(text_of, head[i])))]
+    return {
+        "a title or comments above the header": [lines[i] for i in filled if i < start],
+        "descriptions or units below the header": [lines[i] for i in filled if i > start],
+    }
 
 
-def _table(frame: pd.DataFrame, headers: list[str], first_line: int, decimal: str | None) -> Table:
+def _table(
+    frame: pd.DataFrame, headers: list[str], first_line: int, above: dict[str, list[int]], **known: Any
+) -> Table:
     maybe_empty = frame[frame.iloc[:, -1].isna()]
     empty = maybe_empty.index[maybe_empty.isna().all(axis=1)]
     frame = frame.drop(empty) if len(empty) else frame
-    return Table(name_columns(frame, headers), first_line=first_line, decimal=decimal)
+    others = other_rows(frame, headers, known["decimal"] or ".")
+    if dropped := [row for rows in others.values() for row in rows]:
+        frame = frame.drop(dropped)
+    notes = passed_over(above | {what: [first_line + row for row in rows] for what, rows in others.items()})
+    return Table(name_columns(frame, headers), first_line=first_line, notes=notes, **known)
 
 
 def _too_many_cells(line: int) -> InputError:
@@ -83,14 +134,6 @@ def _too_many_cells(line: int) -> InputError:
 
 def _split(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _skip(text: io.TextIOWrapper, separator: str, rows: int) -> int:
-    """Read past some rows, and return the number of the next line."""
-    reader = _split(iter(text.readline, ""), separator)
-    for _ in range(rows):
-        next(reader)
-    return int(reader.line_num) + 1
 
 
 def _regularity(lines: list[str], separator: str) -> float:
@@ -105,6 +148,8 @@ def _regularity(lines: list[str], separator: str) -> float:
 def _find_header(head: Rows) -> tuple[int, list[str]]:
     """The first row that is about as full as the table, unless a fuller row of words follows it."""
     rows = {i: texts for i, row in enumerate(head) if any(texts := [text_of(cell) for cell in row])}
+    for i in comments(rows):
+        del rows[i]
     filled = {i: sum(map(bool, row)) for i, row in rows.items()}
     if max(filled.values(), default=0) < 2:
         raise InputError("The file has no table of two or more columns.")
@@ -127,9 +172,7 @@ def _find_header(head: Rows) -> tuple[int, list[str]]:
 
 
 def _numbers(row: Sequence[str]) -> int:
-    return sum(
-        number_in(cell, ".") is not None or number_in(cell, ",") is not None for cell in row[:HEAD_CELLS]
-    )
+    return sum(map(is_numeral, row[:HEAD_CELLS]))
 
 
 def _counts_up(headers: Sequence[str]) -> bool:
@@ -140,7 +183,7 @@ def _counts_up(headers: Sequence[str]) -> bool:
 
 def _decimal_mark(rows: Rows, separator: str) -> str | None:
     """The mark that the first rows show beyond doubt; failing that, a comma goes with semicolons."""
-    cells = {cell for row in rows for cell in row[:HEAD_CELLS]}
+    cells = {split_unit(cell)[0] for row in rows for cell in row[:HEAD_CELLS]}
     readable = {mark: {cell for cell in cells if number_in(cell, mark) is not None} for mark in ".,"}
     only_point, only_comma = readable["."] - readable[","], readable[","] - readable["."]
     if bool(only_point) != bool(only_comma):

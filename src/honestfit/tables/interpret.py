@@ -2,7 +2,8 @@
 
 import datetime
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,9 +13,10 @@ import pandas as pd
 from honestfit.core import limits
 from honestfit.core.arrays import Indices, Vector
 from honestfit.core.errors import InputError, listing
-from honestfit.tables.cells import DATE, DECORATED_NUMBER, MISSING, number_in, text_of
+from honestfit.tables.cells import DATE, DAY, DECORATED_NUMBER, MISSING, Unusable, is_number, text_of
 from honestfit.tables.column import Column
 from honestfit.tables.missing_codes import refuse_unsettled_codes, without_codes
+from honestfit.tables.numerals import numbers_in, numeral_categories, stands_for_no_number
 from honestfit.tables.table import Table
 
 FEW_LEVELS = 10
@@ -23,13 +25,17 @@ FEW_LEVELS = 10
 def interpret(table: Table, name: str, letter_case: str | None, categorical: bool = False) -> Column:
     """`categorical` says that the user asked for categories, whatever the cells look like."""
     series = without_codes(table, name)
-    labels = table.labels.get(name, {})
-    if labels and not series.dropna().isin(labels).all():
-        labels = {}  # a few labelled values, such as the ends of a scale, leave it a number
-    if series.dtype.kind in "iuf" and not labels and not categorical:
-        column = Column(name, series.to_numpy(np.float64, na_value=np.nan), as_given=True)
+    if series.dtype.kind == "m":
+        days = Column(name, _floats(series / DAY))
+        column = days.as_category() if categorical else days
+    elif labels := _labels(series, table.labels.get(name, {})):
+        column = _from_labels(name, series, labels)
+    elif series.dtype.kind == "b":
+        column = _from_booleans(name, series)
+    elif series.dtype.kind in "iuf" and not categorical:
+        column = Column(name, _floats(series), as_given=True)
     else:
-        column = _from_cells(table, series, labels, letter_case, categorical)
+        column = _from_cells(table, name, series, letter_case, categorical)
     if (infinite := np.abs(column.values) > limits.MAGNITUDE).any():
         raise InputError(
             f"Column {name!r} is infinite, or beyond {limits.MAGNITUDE:g}, in "
@@ -39,53 +45,93 @@ def interpret(table: Table, name: str, letter_case: str | None, categorical: boo
     return column
 
 
-def _from_cells(
-    table: Table, series: pd.Series, labels: Any, letter_case: str | None, categorical: bool
-) -> Column:
-    """Each distinct cell is read once, and `positions` spreads the answers over the rows."""
-    name = str(series.name)
-    declared = isinstance(series.dtype, pd.CategoricalDtype)
+def _floats(series: pd.Series) -> Vector:
+    """A copy, as the user may go on to change their frame."""
+    return np.array(series.to_numpy(np.float64, na_value=np.nan))
+
+
+def _from_booleans(name: str, series: pd.Series) -> Column:
+    return Column(name, _floats(series), ("False", "True"), ("0", "1"), as_given=True)
+
+
+def _labels(series: pd.Series, labels: Mapping[Any, str]) -> dict[Any, str]:
+    """A name of its own for each code, if every value has a label: a scale's two ends leave it a number."""
+    if not labels or not (series.isna() | series.isin([*labels, *MISSING])).all():
+        return {}
+    codes = {code: text_of(code) for code in labels}
+    names = {code: text_of(label) or codes[code] for code, label in labels.items()}
+    if names == codes:
+        return {}
+    uses = Counter([*names.values(), *codes.values()])
+    return {
+        code: name if name == codes[code] or uses[name] == 1 else f"{name} ({codes[code]})"
+        for code, name in names.items()
+    }
+
+
+def _from_labels(name: str, series: pd.Series, labels: dict[Any, str]) -> Column:
+    positions, codes = pd.factorize(series.where(series.isin(labels)), sort=True)
+    values = np.where(positions < 0, np.nan, positions)
+    return Column(name, values, tuple(labels[code] for code in codes), tuple(map(text_of, codes)))
+
+
+def _distinct(table: Table, name: str, series: pd.Series, categorical: bool) -> tuple[Indices, list[Any]]:
+    """The different cells, and each row's position among them; -1 where it is missing."""
     try:
-        positions, distinct = pd.factorize(series, sort=declared or bool(labels))
+        positions, distinct = pd.factorize(series, sort=isinstance(series.dtype, pd.CategoricalDtype))
     except TypeError:
         raise InputError(f"Column {name!r} holds lists or the like. Give one value to a cell.") from None
-    stored = list(distinct)
-    cells = [labels[cell] for cell in stored] if labels else stored
+    cells = list(distinct)
+    if cells and isinstance(cells[0], Unusable):
+        raise InputError(cells[0].reason, column=name)
+    # A parser's number may have lost digits or zeros. Single digits, as in outcomes, are spared the check.
+    may_be_changed = (categorical or name in table.retype) and table.frame[name].dtype.kind in "iufO"
+    if may_be_changed and any(is_number(cell) and cell not in range(10) for cell in cells):
+        typed = table.as_typed(name)
+        known = positions >= 0
+        positions[known], distinct = pd.factorize(typed[known])
+        cells = list(distinct)
+    return positions, cells
+
+
+def _from_cells(
+    table: Table, name: str, series: pd.Series, letter_case: str | None, categorical: bool
+) -> Column:
+    """Each distinct cell is read once, and `positions` spreads the answers over the rows."""
+    declared = isinstance(series.dtype, pd.CategoricalDtype)
+    positions, cells = _distinct(table, name, series, categorical)
+    if cells and not declared and all(isinstance(cell, bool) for cell in cells):
+        return _from_booleans(name, series)
     texts = _without_stray_stops([text_of(cell) for cell in cells])
     counts = np.bincount(positions + 1, minlength=len(cells) + 1)[1:] * [t not in MISSING for t in texts]
     used = np.flatnonzero(counts)
-    tidy = not labels and len(used) == len(cells)
-    if series.dtype.kind == "b":
-        return Column(name, series.to_numpy(np.float64, na_value=np.nan), ("False", "True"), ("0", "1"), True)
+    tidy = len(used) == len(cells)
 
-    numbers = _numbers(table, name, [cell if count else 0 for cell, count in zip(cells, counts, strict=True)])
-    if not declared and not np.isnan(numbers).any():
-        column = Column(name, np.append(np.where(counts > 0, numbers, np.nan), np.nan)[positions])
-        # Where cells have types, a few numerals kept as text are names of categories.
-        named = (
-            table.first_line is None
-            and tidy
-            and len(cells) <= FEW_LEVELS
-            and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
-        )
-        if named or categorical:
-            return replace(column.as_category(), as_given=named or (tidy and series.dtype.kind in "iuf"))
-        return column
+    numbers = np.full(len(cells), np.nan)
+    if not declared:
+        numbers[used] = numbers_in(name, [cells[i] for i in used], table.decimal, categorical)
+        words = [texts[i] for i in used[np.isnan(numbers[used])]]
+        if not words or (len(words) < len(used) and all(map(stands_for_no_number, words))):
+            # Where cells have types, a few numerals kept as text are names of categories.
+            named = (
+                table.first_line is None
+                and tidy
+                and len(cells) <= FEW_LEVELS
+                and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
+            )
+            if not (named or categorical):
+                return Column(name, np.append(numbers, np.nan)[positions])
+            as_given = named or (tidy and series.dtype.kind in "iuf")
+            return replace(numeral_categories(name, cells, numbers).take(positions), as_given=as_given)
 
     spelling = _one_spelling_each(name, texts, counts, letter_case)
     in_order = [spelling[texts[i]] for i in used]
-    levels = tuple(dict.fromkeys(in_order if declared or labels else sorted(in_order, key=str.casefold)))
+    levels = tuple(dict.fromkeys(in_order if declared else sorted(in_order, key=str.casefold)))
     place = {level: position for position, level in enumerate(levels)}
     per_cell = [place[spelling[text]] if count else np.nan for text, count in zip(texts, counts, strict=True)]
-    code = {spelling[texts[i]]: text_of(stored[i]) for i in used} if labels else {}
-    column = Column(
-        name,
-        np.append(per_cell, np.nan)[positions],
-        levels,
-        tuple(code.get(level, level) for level in levels),
-        as_given=tidy and len(levels) == len(cells),
-    )
-    if declared or labels or categorical:
+    values = np.append(per_cell, np.nan)[positions]
+    column = Column(name, values, levels, levels, as_given=tidy and len(levels) == len(cells))
+    if declared or categorical:
         return column
     if all(isinstance(cells[i], datetime.date | datetime.time) or DATE.fullmatch(texts[i]) for i in used):
         return replace(column, unfit="holds dates")
@@ -102,36 +148,24 @@ def _without_stray_stops(texts: list[str]) -> list[str]:
     return [text[:-1] if text.endswith(".") and text[:-1] in words else text for text in texts]
 
 
-def _numbers(table: Table, name: str, cells: list[Any]) -> Vector:
-    """Each cell's number, or NaN, under the decimal mark that reads the most of them."""
-    by_point, by_comma = (np.array([number_in(cell, mark) for cell in cells], dtype=float) for mark in ".,")
-    lead = np.isnan(by_comma).sum() - np.isnan(by_point).sum()
-    differ = np.abs(by_point - by_comma) > 0 if np.isfinite(by_point).all() else np.zeros(1, bool)
-    is_unclear = lead == 0 and table.decimal is None and differ.any()
-    if is_unclear and "," in (cell := text_of(cells[differ.argmax()])):
-        raise InputError(
-            f"Column {name!r} has numbers such as {cell!r}, where the comma could mark decimals or "
-            "thousands. Say which mark is the decimal one: decimal=',' or decimal='.'."
-        )
-    return by_comma if lead < 0 or (lead == 0 and table.decimal == ",") else by_point
-
-
 def _refuse_stray_cells(
     table: Table, name: str, texts: list[str], counts: Indices, numbers: Vector, positions: Indices
 ) -> None:
     numeric, stray = (counts > 0) & ~np.isnan(numbers), (counts > 0) & np.isnan(numbers)
+    words = [texts[i] for i in np.flatnonzero(stray)]
     mostly_numbers = counts[numeric].sum() >= 0.8 * counts.sum() or numeric.sum() > max(
-        FEW_LEVELS, stray.sum()
+        FEW_LEVELS, len(words)
     )
-    with_units = stray.sum() > FEW_LEVELS and all(
-        DECORATED_NUMBER.fullmatch(texts[i]) for i in np.flatnonzero(stray)
-    )
-    if mostly_numbers or with_units:
+    with_units = len(words) > FEW_LEVELS and all(map(DECORATED_NUMBER.fullmatch, words))
+    # A dash among numbers may mean missing, zero or negative.
+    only_marks = numeric.sum() > 1 and not any(re.search(r"[^\W_]", word) for word in words)
+    if mostly_numbers or with_units or only_marks:
         row = int(np.append(stray, False)[positions].argmax())
         raise InputError(
             f"Column {name!r} holds numbers, but {table.where(row)} has {texts[positions[row]]!r}; "
             f"{counts[stray].sum():,} of its cells are not plain numbers. Correct or empty them, leave the "
-            "column out, or put it in factor() if its values are categories."
+            "column out, or put it in factor() if its values are categories.",
+            column=name,
         )
 
 
@@ -149,7 +183,10 @@ def _one_spelling_each(
         if len(variants) > 1 and not is_word and letter_case is None:
             raise InputError(
                 f"Column {name!r} has codes that differ only in case: {listing(map(repr, variants))}. Use "
-                "letter_case='keep' if they differ in meaning, as genotypes do, or letter_case='merge'."
+                "letter_case='keep' if they differ in meaning, as genotypes do, or letter_case='merge'.",
+                column=name,
+                option="letter_case",
+                answers=("keep", "merge"),
             )
         commonest = max(variants, key=variants.__getitem__)
         chosen |= {text: commonest if is_word or letter_case == "merge" else text for text in variants}

@@ -1,15 +1,15 @@
 """A table as the user gave it, before any column is interpreted."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
-from honestfit.core.errors import InputError, listing, unknown
-from honestfit.tables.cells import text_of
+from honestfit.core.errors import InputError, unknown
+from honestfit.tables.cells import Unusable, text_of
 
 UNNAMED = re.compile(r"|Unnamed: \d+")
 
@@ -24,6 +24,9 @@ class Table:
     is_array: bool = False
     notes: tuple[str, ...] = ()
     path: str | None = None
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
+    # Reads a text file's column again, as text. It is matched to the frame by index, which must be kept.
+    retype: Mapping[str, Callable[[], pd.Series]] = field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:
@@ -33,6 +36,12 @@ class Table:
         for name in names:
             if name not in self.frame.columns:
                 raise InputError(" ".join([str(unknown("column", name, self.names)), *self.notes]))
+
+    def as_typed(self, name: str) -> pd.Series:
+        """The column's cells before any became a number, as far as the source has them."""
+        if name not in self.retype:
+            return self.frame[name]
+        return self.retype[name]().loc[self.frame.index]
 
     def respelled(self, wanted: Collection[str]) -> "Table":
         """A file's headers in the spelling that the user wrote, where only one of them can be meant."""
@@ -45,8 +54,15 @@ class Table:
         new = {
             found[0]: name for name, found in matches.items() if len(found) == 1 and found[0] not in wanted
         }
-        labels = {new.get(name, name): named for name, named in self.labels.items()}
-        return replace(self, frame=self.frame.rename(columns=new), labels=labels) if new else self
+        if not new:
+            return self
+        return replace(
+            self,
+            frame=self.frame.rename(columns=new),
+            labels=_renamed(self.labels, new),
+            descriptions=_renamed(self.descriptions, new),
+            retype=_renamed(self.retype, new),
+        )
 
     def where(self, row: int) -> str:
         if self.first_line is None:
@@ -70,24 +86,33 @@ class Table:
         return replace(self, frame=pd.concat([self.frame, column], axis=1)), name
 
 
+def _renamed(by_column: Mapping[str, Any], new: Mapping[str, str]) -> dict[str, Any]:
+    return {new.get(name, name): value for name, value in by_column.items()}
+
+
+def column_name(header: str, position: int) -> str:
+    return f"column {position + 1}" if UNNAMED.fullmatch(header) else header
+
+
 def name_columns(frame: pd.DataFrame, headers: Sequence[Any]) -> pd.DataFrame:
     """Apply the headers, less the row names that R and pandas write and any empty unnamed column."""
-    names = {}
+    positions: dict[str, int] = {}
+    repeated = set()
     for position, header in enumerate(map(str, headers)):
-        if UNNAMED.fullmatch(header):
+        if (name := column_name(header, position)) != header:
             cells = frame.iloc[:, position]
             is_row_names = position == 0 and cells.dropna().is_unique and not _has_fractions(cells)
             if is_row_names or cells.isna().all():
                 continue
-            header = f"column {position + 1}"
-        names[position] = header
-    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
-        raise InputError(f"Duplicate column names: {listing(map(repr, repeated))}. Give each its own name.")
-    if not names or not len(frame):
+        if positions.setdefault(name, position) != position:
+            repeated.add(name)
+    if not positions or not len(frame):
         raise InputError("The table has no rows of data.")
-    kept = frame if len(names) == len(headers) else frame.iloc[:, list(names)]
+    kept = frame if len(positions) == len(headers) else frame.iloc[:, list(positions.values())]
     kept = kept.copy(deep=False)
-    kept.columns = pd.Index(names.values())
+    kept.columns = pd.Index(list(positions))
+    for name in repeated:
+        kept[name] = Unusable(f"Duplicate column names: {name!r}. Give each its own name, or leave them out.")
     return kept
 
 
