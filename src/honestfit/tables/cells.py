@@ -49,7 +49,8 @@ INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 def text_of(cell: Any) -> str:
     """A cell without padding, and a number spelled one way whatever its type: 2.0 is "2"."""
     if isinstance(cell, str):
-        return " ".join(unicodedata.normalize("NFC", cell).translate(PLAIN_WIDTH).split())
+        plain = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(PLAIN_WIDTH)
+        return " ".join(plain.split())
     if isinstance(cell, float | np.floating):
         is_whole = abs(cell) < EXACT_BELOW and cell % 1 == 0
         return str(int(cell)) if is_whole else f"{cell:.15g}"

@@ -16,6 +16,7 @@ from honestfit.core import limits
 from honestfit.core.errors import InputError
 from honestfit.tables.cells import MISSING, number_in, split_unit, text_of
 from honestfit.tables.margins import (
+    COMMENT,
     HEAD_CELLS,
     Rows,
     comments,
@@ -35,7 +36,7 @@ def read_delimited(raw: bytes, decimal: str | None) -> Table:
     raw, encoding = _encoded(raw)
     text = io.TextIOWrapper(io.BytesIO(raw), encoding)
     # The last of the comments may be the header, and is left to be judged.
-    remarks = max(0, sum(1 for _ in itertools.takewhile(lambda line: line.startswith("#"), text)) - 1)
+    remarks = max(0, sum(1 for _ in itertools.takewhile(COMMENT.match, text)) - 1)
     text.seek(0)
     lines = ["\n"] * remarks + list(itertools.islice(text, remarks, remarks + HEAD_LINES))
     separator = max(SEPARATORS, key=lambda separator: _regularity(lines, separator))
@@ -50,13 +51,15 @@ def read_delimited(raw: bytes, decimal: str | None) -> Table:
     width = max(len(headers), *map(len, head[start:]))
     parse = functools.partial(_parse, raw, encoding, first_line, sep=separator, names=range(width))
     frame = parse(decimal=decimal or ".")
-    beyond = frame.iloc[:, len(headers) :].notna().any(axis=1)
-    if beyond.any():
-        raise _too_many_cells(first_line + beyond.argmax())
+    if width > len(headers):
+        beyond = frame.iloc[:, len(headers) :].notna().any(axis=1)
+        if beyond.any():
+            raise _too_many_cells(first_line + beyond.argmax())
+        frame = frame.iloc[:, : len(headers)]
     read_again = functools.cache(lambda j: parse(usecols=[j], dtype=object)[j])
     retype = {column_name(header, j): functools.partial(read_again, j) for j, header in enumerate(headers)}
     above = _above(head, start, body, last_lines, remarks)
-    return _table(frame.iloc[:, : len(headers)], headers, first_line, above, decimal=decimal, retype=retype)
+    return _table(frame, headers, first_line, above, decimal=decimal, retype=retype)
 
 
 def read_sheet(rows: Rows, decimal: str | None) -> Table:

@@ -37,6 +37,9 @@ def is_numeral(text: str) -> bool:
 def comments(rows: Mapping[int, Sequence[str]]) -> list[int]:
     """The first rows that start with #, less the last of them if it is the header."""
     marked = list(itertools.takewhile(lambda i: rows[i][0].startswith("#"), rows))
+    numbered = list(itertools.takewhile(lambda i: not COMMENT.match(rows[i][0]), reversed(marked)))
+    if len(numbered) > 1:
+        marked = marked[: -len(numbered)]
     rest = list(rows.values())[len(marked) :]
     if not marked or not rest:
         return []

@@ -80,6 +80,8 @@ class _Reader:
         if "integer64" in classes:  # whole numbers, kept in the bits of doubles
             whole = stored.astype(np.float64).view(np.int64)
             return pd.Series(pd.arrays.IntegerArray(whole, whole == np.iinfo(np.int64).min))
+        if kind == "REAL":
+            stored = np.where(np.isnan(stored), np.nan, stored)  # R's NA is a NaN that makes arithmetic warn
         if unit := next((SECONDS[each] for each in classes if each in SECONDS), None):
             seconds = np.where(missing, np.nan, stored).clip(FIRST_SECOND / unit, LAST_SECOND / unit) * unit
             return pd.Series(seconds.astype("datetime64[s]"))
