@@ -195,6 +195,7 @@ MARGINS = {
     "two files joined": ([HEADER, *ROWS[:9], HEADER, *ROWS[9:]], "the header again (line 11)"),
     "totals": ([HEADER, *ROWS, "", "Total,1.5,2.5,", "Mean,0.1,0.2,"], "footnotes (lines 83, 84)"),
     "bare sums": ([HEADER, *ROWS, f"{SUMS},"], "footnotes (line 82)"),
+    "a Markdown fence": (["```csv", HEADER, *ROWS, "```"], "footnotes (line 83)"),
     "a footnote": ([HEADER, *ROWS, "Source: the registry"], "footnotes (line 82)"),
 }
 

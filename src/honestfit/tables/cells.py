@@ -52,7 +52,7 @@ def text_of(cell: Any) -> str:
         plain = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(PLAIN_WIDTH)
         return " ".join(plain.split())
     if isinstance(cell, float | np.floating):
-        is_whole = abs(cell) < EXACT_BELOW and cell % 1 == 0
+        is_whole = abs(float(cell)) < EXACT_BELOW and cell % 1 == 0
         return str(int(cell)) if is_whole else f"{cell:.15g}"
     return str(cell)
 

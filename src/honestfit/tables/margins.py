@@ -106,7 +106,7 @@ def _is_footer(frame: pd.DataFrame, row: int, decimal: str) -> bool:
     if isinstance(label, str) and not is_numeral(label):
         above = frame.iloc[:row, j].dropna()
         sample = above[: 10 * MOST_ROWS].tolist()
-        is_sentence = j == 0 and len(cells) == 1 and " " in text_of(label)
+        is_sentence = j == 0 and len(cells) == 1 and (" " in text_of(label) or label == "```")
         if is_sentence and not NO_RESULT.fullmatch(text_of(label)):
             return not any(" " in text_of(cell) for cell in sample[:-MOST_ROWS]) and label not in set(above)
         if not SUMMARY.fullmatch(text_of(label)) or (above == label).any():

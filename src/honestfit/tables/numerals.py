@@ -17,7 +17,7 @@ EMPTY_FRACTION = re.compile(r"(?<=\d)\.0*$")
 def numbers_in(name: str, cells: list[Any], decimal: str | None, categorical: bool) -> Vector:
     """Each cell's number, or NaN. Percentages and sums of money are numbers if they share their unit."""
     numbers = _under_best_mark(name, cells, decimal)
-    amounts = {i: split_unit(text_of(cells[i])) for i in np.flatnonzero(np.isnan(numbers))}
+    amounts = {int(i): split_unit(text_of(cells[i])) for i in np.flatnonzero(np.isnan(numbers))}
     units = Counter(unit for _, unit in amounts.values() if unit)
     if not units:
         return numbers
