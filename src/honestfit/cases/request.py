@@ -1,4 +1,4 @@
-"""From a call's arguments to one table that holds every column in use."""
+"""From a call's arguments to one table that holds every column and row in use."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -7,31 +7,50 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from honestfit.cases.conditions import split_holdout, take_subset
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
-from honestfit.formula.syntax import Call, Expression, Name, mentioned
+from honestfit.formula.syntax import Call, Expression, Name, mentioned, names_in
 from honestfit.tables.files import load
+from honestfit.tables.missing_codes import with_codes_counted
 from honestfit.tables.table import Table
 
 
 def open_data(
     data: Any, formulas: Iterable[Any], y: Any, given: Mapping[str, Any]
 ) -> tuple[Table, Expression | None, Options]:
-    """The table, the outcome if it was passed as y=, and the checked options."""
-    options = Options.of(given)
-    texts = [text for text in (*formulas, y, options.by, options.subgroups) if isinstance(text, str)]
+    """The table, the outcome if it was passed as y=, and the checked options, with any holdout as external."""
+    options, formulas = Options.of(given), list(formulas)
+    texts = [*formulas, y, given.get("by"), given.get("subgroups"), options.subset, options.holdout]
+    coded = list(options.missing_codes) if isinstance(options.missing_codes, dict) else []
     names = {
         *options.cluster_columns,
         *options.unpenalised,
-        *(name for text in texts for name in mentioned(text)),
+        *coded,
+        *(name for text in texts if isinstance(text, str) for name in mentioned(text)),
     }
     table = load(data, options).respelled(names)
-    if len(options.cluster_columns) == len(table.frame) and not set(options.cluster_columns) <= set(
-        table.names
-    ):
-        table, name = table.attach(given["cluster"], "cluster")  # each row's cluster, not a list of columns
-        options = replace(options, cluster=(name,))
-    return *attach_outcome(table, y), options
+    table.require(coded)
+    table, options = _attach_groups(table, given, options)
+    table, outcome = attach_outcome(table, y)
+
+    uses_all = "." in names or not all(isinstance(text, str) and "~" in text for text in formulas)
+    used = set(table.names) if uses_all or not formulas else names | set(names_in(outcome) if outcome else [])
+
+    def counted(part: Table) -> Table:
+        return with_codes_counted(part, (name for name in part.names if name in used))
+
+    if options.subset is not None:
+        table = take_subset(table, options)
+    if options.holdout is not None:
+        table, outside = split_holdout(table, options)
+        options = replace(options, external=counted(outside))
+    elif options.external is not None:
+        outside = load(options.external, replace(options, sheet=None)).respelled(names | used)
+        if options.subset is not None:
+            outside = take_subset(outside, options, is_outside=True)
+        options = replace(options, external=counted(outside))
+    return counted(table), outcome, options
 
 
 def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
@@ -39,22 +58,85 @@ def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
     if y is None or isinstance(y, str):
         table.require([y] if y else [])
         return table, Name(y) if y else None
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    values = y if isinstance(y, pd.Series) else np.asarray(y)
-    if getattr(values.dtype, "names", None) and len(values.dtype.names or ()) == 2:
-        status_field, time_field = values.dtype.names or ()
-        table, time = table.attach(values[time_field], "time")
-        table, status = table.attach(values[status_field], "status")
+    if isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2:
+        status_field, time_field = y.dtype.names or ()
+        table, time = _attach(table, y[time_field], "time", time_field)
+        table, status = _attach(table, y[status_field], "status", status_field)
         return table, Call("Surv", (Name(time), Name(status)))
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if values.ndim != 1:
-        raise InputError("y must hold one value for each row.")
-    name = getattr(y, "name", None)
-    if name in table.frame.columns and np.array_equal(
-        table.frame[name].astype(str), pd.Series(y).astype(str)
-    ):
-        return table, Name(str(name))  # the outcome is still among the columns, and must not predict itself
-    table, name = table.attach(values, name if isinstance(name, str) and name else "y")
+    table, name = _attach(table, y, "y")
     return table, Name(name)
+
+
+def _attach_groups(table: Table, given: Mapping[str, Any], options: Options) -> tuple[Table, Options]:
+    """Add cluster=, by= and subgroups= where they are each row's value, and not the names of columns."""
+    clusters = options.cluster_columns
+    is_frame = hasattr(given.get("cluster"), "columns")
+    if is_frame or (len(clusters) == len(table.frame) and not set(clusters) <= set(table.names)):
+        table, name = _attach(table, given["cluster"], "cluster")
+        options = replace(options, cluster=(name,))
+    for option in ("by", "subgroups"):
+        if np.ndim(given.get(option)):
+            table, name = _attach(table, given[option], option)
+            options = replace(options, **{option: name})  # type: ignore[arg-type]
+    return table, options
+
+
+def _attach(table: Table, values: Any, option: str, source: str | None = None) -> tuple[Table, str]:
+    """Values that came from a column take its place, lest `~ .` use that column as a predictor."""
+    series = _one_for_each_row(table, values, option)
+    own = series.name if isinstance(series.name, str) and series.name else None
+    source = source or own
+    if source and source in table.frame and _say_the_same(table.frame[source], series):
+        frame = table.frame.copy(deep=False)
+        is_unchanged = np.array_equal(frame[source].astype(str), series.astype(str))
+        if is_unchanged:
+            return table, source
+        frame[source] = series.array
+        labels = {name: labels for name, labels in table.labels.items() if name != source}
+        return replace(table, frame=frame, labels=labels), source
+    return table.attach(series, own or option)
+
+
+def _one_for_each_row(table: Table, values: Any, option: str) -> pd.Series:
+    """The values under the table's index, from a list, an array, a series or a frame of one column."""
+    has_index = isinstance(values, pd.Series | pd.DataFrame)
+    if hasattr(values, "to_pandas"):
+        values = values.to_pandas()
+    if not isinstance(values, pd.Series | pd.DataFrame):
+        values = np.asarray(values) if not isinstance(values, pd.Categorical) else values
+    if values.ndim not in (1, 2) or values.shape[1:] not in ((), (1,)):
+        raise InputError(f"{option} must hold one value for each row.")
+    series = pd.DataFrame(values).iloc[:, 0]
+    if len(series) != len(table.frame):
+        raise InputError(f"{option} has {len(series):,} values, but the data have {len(table.frame):,} rows.")
+    if has_index and _is_out_of_order(series.index, table):
+        raise InputError(
+            f"{option} has the data's index in another order, in whole or in part. Put both in one order, or "
+            f"pass {option} as an array if its rows already match."
+        )
+    return series.set_axis(table.frame.index)
+
+
+def _is_out_of_order(index: pd.Index, table: Table) -> bool:
+    """Whether pairing rows by their labels would contradict pairing them by position."""
+    counting = pd.RangeIndex(len(index))
+    ours = counting if table.path else table.frame.index
+    if index.equals(ours):
+        return False
+    if table.is_array:  # it has lost its labels, and a part of a table may well have been shuffled with it
+        return bool(index.isin(counting).all())
+    if any(a.equals(counting) and b.is_monotonic_increasing for a, b in ((index, ours), (ours, index))):
+        return False  # one was numbered anew
+    theirs, ours = index.map(str), ours.map(str)
+    return bool((theirs.isin(ours) & (theirs != ours)).any())
+
+
+def _say_the_same(column: pd.Series, series: pd.Series) -> bool:
+    """Equal, or the same categories under other names, as True and False are to 1 and 0."""
+    (first, levels), (second, _) = (pd.factorize(cells.astype(str)) for cells in (column, series))
+    if not np.array_equal(first, second):
+        return False
+    if len(levels) <= len(first) / 2 or np.array_equal(column.astype(str), series.astype(str)):
+        return True
+    numbers = [pd.to_numeric(cells, errors="coerce").astype(float) for cells in (column, series)]
+    return bool(numbers[0].notna().any() and np.allclose(*numbers, rtol=1e-6, atol=0, equal_nan=True))
