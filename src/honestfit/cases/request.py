@@ -19,7 +19,7 @@ from honestfit.tables.table import Table
 def open_data(
     data: Any, formulas: Iterable[Any], y: Any, given: Mapping[str, Any]
 ) -> tuple[Table, Expression | None, Options]:
-    """The table, the outcome if it was passed as y=, and the checked options, with any holdout as external."""
+    """The table, the outcome if it was passed as y=, and the options, with any holdout as external."""
     options, formulas = Options.of(given), list(formulas)
     texts = [*formulas, y, given.get("by"), given.get("subgroups"), options.subset, options.holdout]
     coded = list(options.missing_codes) if isinstance(options.missing_codes, dict) else []
@@ -87,10 +87,9 @@ def _attach(table: Table, values: Any, option: str, source: str | None = None) -
     own = series.name if isinstance(series.name, str) and series.name else None
     source = source or own
     if source and source in table.frame and _say_the_same(table.frame[source], series):
-        frame = table.frame.copy(deep=False)
-        is_unchanged = np.array_equal(frame[source].astype(str), series.astype(str))
-        if is_unchanged:
+        if np.array_equal(table.frame[source].astype(str), series.astype(str)):
             return table, source
+        frame = table.frame.copy(deep=False)
         frame[source] = series.array
         labels = {name: labels for name, labels in table.labels.items() if name != source}
         return replace(table, frame=frame, labels=labels), source

@@ -41,7 +41,9 @@ IDENTIFIER_NAME = re.compile(
     rf"(?i:(.*[\W_])?id|id[\W_].*|pid|(record|sample|case|study){_NUMBER}|{PERSON_NAME.pattern})|.*[a-z]I[Dd]"
 )
 # A table may have one row to each year, age or dose, and that is a predictor like any other.
-AXIS_NAME = re.compile(r"[tx]|(?i:(.*[\W_])?(year|yr|month|week|day|date|time|age|dose|trend)s?)([\W_A-Z].*)?")
+AXIS_NAME = re.compile(
+    r"[tx]|(?i:(.*[\W_])?(year|yr|month|week|day|date|time|age|dose|trend)s?)([\W_A-Z].*)?"
+)
 
 
 class People(NamedTuple):
@@ -65,7 +67,7 @@ def is_identifier(column: Column) -> bool:
 
 
 def find_people(table: Table, centres: Collection[str | None] = ()) -> People | None:
-    """Whose each row is, if a column says so. An identifier may start anew in `centres`, whatever their names."""
+    """Whose each row is, if a column says so. It may start anew in `centres`, whatever their names."""
     names = table.names
     for pattern in (PERSON_NAME, VAGUE_NAME):
         found = {name: _ranks(table.frame[name]) for name in names if pattern.fullmatch(name)}

@@ -68,8 +68,8 @@ def refuse_unsettled_codes(table: Table, column: Column, is_outcome: bool = Fals
     why = f"labelled {listing(map(repr, labels.values()))}" if labels else "far from its other values"
     raise InputError(
         f"Column {name!r} has {listing(map(text_of, codes))}, {why}, in {rows.sum():,} of its rows. If that "
-        f"means missing, use missing_codes={codes}, or missing_codes={ {name: codes} } for this column alone. "
-        f"If it is a real value, use missing_codes={ {name: 'none'} }.",
+        f"means missing, use missing_codes={codes}, or missing_codes={ {name: codes} } for this column "
+        f"alone. If it is a real value, use missing_codes={ {name: 'none'} }.",
         column=name,
         option="missing_codes",
         answers=[codes, "none"],
@@ -141,7 +141,9 @@ def _coded(table: Table, series: pd.Series) -> Mask:
     given = table.missing_codes
     codes = given.get(series.name, ()) if isinstance(given, dict) else given
     words = set(map(_folded, codes))
-    labelled = [value for value, label in table.labels.get(series.name, {}).items() if _folded(label) in words]
+    labelled = [
+        value for value, label in table.labels.get(series.name, {}).items() if _folded(label) in words
+    ]
     words |= set(map(_folded, labelled))
     numbers = [number for word in words if (number := number_in(word, ".")) is not None]
     if not words:
