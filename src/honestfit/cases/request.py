@@ -58,8 +58,8 @@ def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
     if y is None or isinstance(y, str):
         table.require([y] if y else [])
         return table, Name(y) if y else None
-    if isinstance(y, np.ndarray) and len(y.dtype.names or ()) == 2:
-        status_field, time_field = y.dtype.names or ()
+    if isinstance(y, np.ndarray) and y.dtype.names and len(y.dtype.names) == 2:
+        status_field, time_field = y.dtype.names
         table, time = _attach(table, y[time_field], "time", time_field)
         table, status = _attach(table, y[status_field], "status", status_field)
         return table, Call("Surv", (Name(time), Name(status)))
@@ -75,7 +75,7 @@ def _attach_groups(table: Table, given: Mapping[str, Any], options: Options) -> 
         table, name = _attach(table, given["cluster"], "cluster")
         options = replace(options, cluster=(name,))
     for option in ("by", "subgroups"):
-        if np.ndim(given.get(option)):
+        if np.ndim(given.get(option, "")):
             table, name = _attach(table, given[option], option)
             options = replace(options, **{option: name})  # type: ignore[arg-type]
     return table, options
@@ -86,13 +86,15 @@ def _attach(table: Table, values: Any, option: str, source: str | None = None) -
     series = _one_for_each_row(table, values, option)
     own = series.name if isinstance(series.name, str) and series.name else None
     source = source or own
-    if source and source in table.frame and _say_the_same(table.frame[source], series):
-        if np.array_equal(table.frame[source].astype(str), series.astype(str)):
+    if source and source in table.frame:
+        column = table.frame[source]
+        if column.equals(series) or np.array_equal(column.astype(str), series.astype(str)):
             return table, source
-        frame = table.frame.copy(deep=False)
-        frame[source] = series.array
-        labels = {name: labels for name, labels in table.labels.items() if name != source}
-        return replace(table, frame=frame, labels=labels), source
+        if _say_the_same(column, series):
+            labels = {name: labels for name, labels in table.labels.items() if name != source}
+            return replace(table, frame=table.frame.drop(columns=source), labels=labels).attach(
+                series, source
+            )
     return table.attach(series, own or option)
 
 
@@ -131,11 +133,9 @@ def _is_out_of_order(index: pd.Index, table: Table) -> bool:
 
 
 def _say_the_same(column: pd.Series, series: pd.Series) -> bool:
-    """Equal, or the same categories under other names, as True and False are to 1 and 0."""
-    (first, levels), (second, _) = (pd.factorize(cells.astype(str)) for cells in (column, series))
-    if not np.array_equal(first, second):
-        return False
-    if len(levels) <= len(first) / 2 or np.array_equal(column.astype(str), series.astype(str)):
+    """Equal numbers, or the same categories under other names, as True and False are to 1 and 0."""
+    (first, levels), (second, _) = (pd.factorize(cells) for cells in (column, series))
+    if np.array_equal(first, second) and len(levels) <= len(first) / 2:
         return True
-    numbers = [pd.to_numeric(cells, errors="coerce").astype(float) for cells in (column, series)]
-    return bool(numbers[0].notna().any() and np.allclose(*numbers, rtol=1e-6, atol=0, equal_nan=True))
+    ours, theirs = (pd.to_numeric(cells, errors="coerce").astype(float) for cells in (column, series))
+    return bool(ours.notna().any() and np.allclose(ours, theirs, rtol=1e-6, atol=0, equal_nan=True))
