@@ -111,7 +111,7 @@ def calls(frame, formula, options, folder):
 def refits(found):
     results = getattr(found, "results", {"": found}).values()
     each = [
-        sum(len(r.fits) for r in result.assessment.all_refits) * (1 + result.options.permutations)
+        sum(len(r.fits) for r in result.study.assessment.all_refits) * (1 + result.study.options.permutations)
         for result in results
     ]
     return sum(each)

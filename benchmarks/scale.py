@@ -18,10 +18,10 @@ from benchmarks import DATA, GUSTO_FORMULA, noise_table, show
 from benchmarks.timing import command, seconds
 from benchmarks.worlds import World
 from honestfit.core.options import Options
-from honestfit.families import Survival
+from honestfit.core.predictions import Predictions
+from honestfit.families.cox import Survival
 from honestfit.metrics.base import Scored
 from honestfit.metrics.discrimination import harrell_c
-from honestfit.core.predictions import Predictions
 from honestfit.tables.files import load
 
 UCLA = ["validate", DATA / "ucla_admissions.csv", "admit ~ gre + gpa + factor(rank)"]

@@ -77,7 +77,7 @@ def plain_harrell(fit_and_predict, y, resamples, score=roc_auc_score):
 
 def training_rows(result, scheme):
     """The rows of each resample that a run used, copies included."""
-    scheme = result.assessment.resampler.refits(scheme).scheme
+    scheme = result.study.assessment.evidence.refits[scheme].scheme
     return [np.repeat(np.arange(len(c)), c.astype(int)) for c in scheme.training(range(len(scheme)))]
 
 
@@ -87,3 +87,10 @@ def figures(result):
 
 def assert_same(first, second, within=1e-6):
     np.testing.assert_allclose(figures(first), figures(second), rtol=within, atol=within)
+
+
+def quick(options, resamples=20, repeats=2):
+    """The options, with few resamples of whichever schemes their method runs."""
+    method = options.get("method", "auto")
+    few = {"resamples": resamples} if method not in ("cv", "loo", "leave-pair-out") else {}
+    return few | ({"repeats": repeats} if method in ("auto", "all", "cv") else {}) | options

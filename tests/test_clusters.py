@@ -70,8 +70,8 @@ def test_the_interval_reflects_the_number_of_clusters():
 
 def test_a_shuffle_moves_the_outcomes_of_whole_clusters():
     frame = copied(simulated(30))
-    sample = honestfit.validate(frame, cluster="patient", resamples=2).cases
-    moved = pd.Series(shuffled(sample, np.random.default_rng(0)).y)
+    sample = honestfit.validate(frame, cluster="patient", resamples=2).study.cases
+    moved = pd.Series(shuffled(sample, None, np.random.default_rng(0)).outcome.y)
     assert (moved.groupby(frame.patient).nunique() == 1).all()
     assert moved.sum() == frame.y.sum()
     assert (moved != frame.y).any()

@@ -1,7 +1,5 @@
 """The model to take away: its coefficients, its equation, shrinkage and outside data."""
 
-import re
-
 import numpy as np
 import pytest
 from pytest import approx
@@ -10,6 +8,10 @@ from sklearn.linear_model import ElasticNet
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import honestfit
+from honestfit.core.options import Options
+from honestfit.formula.evaluate import evaluate
+from honestfit.formula.syntax import parse_equation
+from honestfit.models.finishing import shrinkage_by
 from tests.support import glm, noise, simulated
 
 FRAME = simulated(200).assign(arm=np.resize(["a", "b", "b", "c"], 200))
@@ -34,12 +36,10 @@ def test_there_are_no_intervals_after_a_penalty_or_selection(options):
 
 
 def test_the_written_equation_gives_the_predictions():
-    result, row = run("y ~ rcs(x1, 4) + poly(x2, 2) + x3 * arm"), FRAME.iloc[3]
-    code = result.model.equation.replace("\n     ", " ").replace("^", "**").replace("'", "_")
-    code = re.sub(r"\[(\w+)=(\w+)\]", r"(\1 == '\2')", re.sub(r"poly\((\w+)\)", r"poly_\1_", code))
-    _, link, *definitions, _ = code.splitlines()
-    exec("\n".join([*definitions, link]), names := row.to_dict())
-    assert expit(names["lp"]) == approx(result.predict(FRAME)[3], abs=1e-6)
+    result = run("y ~ rcs(x1, 4) + poly(x2, 2) + x3 * arm")
+    equation = parse_equation(result.model.equation.split("\n", 1)[1])
+    lp = evaluate(equation, result.study.cases.design.columns).values
+    assert expit(lp) == approx(result.predict(FRAME), abs=1e-6)
 
 
 def test_backward_selection_drops_whole_terms_and_respects_interactions():
@@ -86,7 +86,7 @@ def test_shrinkage_is_capped_at_one_and_needs_a_positive_slope():
     with pytest.raises(honestfit.InputError, match="slope is undefined"):
         run(penalty="lasso", lambda_=5, shrink=True)
     with pytest.raises(honestfit.InputError, match="not above 0"):
-        timid.model.shrunk_by(-0.1)
+        shrinkage_by(-0.1, Options())
 
 
 def test_outside_data_are_scored_as_they_stand(tmp_path):

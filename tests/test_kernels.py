@@ -11,8 +11,8 @@ from pytest import approx
 from scipy.special import expit
 
 import honestfit
-from honestfit.families import Binary
-from honestfit.families.family import loss_and_residual
+from honestfit.families.binary import Binary
+from honestfit.families.likelihood import loss_and_residual
 from honestfit.models.newton import information
 from tests.support import ROOT, lifetimes, simulated
 

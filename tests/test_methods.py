@@ -106,7 +106,7 @@ def test_a_resample_with_one_class_is_left_out_and_counted():
 def test_a_lasso_tuned_to_its_largest_lambda_keeps_exactly_nothing():
     result = honestfit.validate(noise(53, 300, 11), penalty="lasso", method="bootstrap", resamples=100)
     largest = np.array(
-        [np.abs(fit.regression.coefficients[1:]).max() for fit in result.assessment.refits.fits]
+        [np.abs(fit.regression.coefficients[0, 1:]).max() for fit in result.study.assessment.refits.fits]
     )
     assert (largest == 0).sum() > 20
     assert largest[largest > 0].min() > 1e-4
@@ -169,5 +169,5 @@ def test_rounding_does_not_decide_the_interval_of_a_model_with_no_gain():
         honestfit.validate(frame.assign(x1=unit * frame.x1 + 0.1), "x1", resamples=20, **options)
         for unit in np.linspace(0.3, 7, 20)
     ]
-    assert [result.assessment.overfit for result in results] == [0] * 20
+    assert [result.study.assessment.overfit for result in results] == [0] * 20
     assert [result.r2.low for result in results] == approx([results[0].r2.low] * 20)

@@ -75,7 +75,7 @@ def test_net_benefit_matches_dcurves(result):
     thresholds = np.linspace(0.05, 0.8, 16)
     table = dca(FRAME.assign(risk=result.predict(FRAME)), "y", ["risk"], thresholds=list(thresholds))
     expected = table.net_benefit[table.model == "risk"].to_numpy()
-    assert result.assessment.curve(decision_curve(thresholds)).apparent == approx(expected)
+    assert result.study.assessment.curve(decision_curve(thresholds)).apparent == approx(expected)
     assert result.net_benefit.apparent == approx(expected[5])
 
 

@@ -142,3 +142,10 @@ def test_a_value_labelled_as_missing(labels):
 def test_new_rows_are_read_with_the_same_codes():
     model = run(frame := patients(999, 999), missing_codes={"bmi": 999}).model
     assert list(np.isnan(model.predict(frame[:3]))) == [True, True, False]
+
+
+def test_a_code_in_a_status_is_not_taken_for_censoring():
+    frame = lifetimes(100)
+    frame.loc[:3, "status"] = 9
+    with pytest.raises(InputError, match="'status' has 9, far"):
+        run(frame, "Surv(time, status) ~ x1", event=1)

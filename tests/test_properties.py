@@ -5,13 +5,13 @@ import json
 
 import numpy as np
 import pandas as pd
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 
 import honestfit
-from tests.support import assert_same, simulated
+from tests.support import assert_same, quick, simulated
 from tests.test_files import WRITERS
 
 seeded = settings(max_examples=30, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
@@ -29,7 +29,7 @@ def table(seed):
 
 
 def run(data, formula="y", **options):
-    return honestfit.validate(data, formula, **{"resamples": 15, "repeats": 1} | options)
+    return honestfit.validate(data, formula, **quick(options, 15, 1))
 
 
 @seeded
@@ -69,10 +69,10 @@ def test_the_auc_of_any_scores_counts_ties_as_half(scores):
     assert result.auc.apparent == approx(roc_auc_score(frame.y, scores))
 
 
-def ends_well(*arguments, **options):
-    """In a result that prints and is strict JSON, or in an InputError."""
-    with contextlib.suppress(honestfit.InputError):
-        result = run(*arguments, **{"resamples": 4} | options)
+def ends_well(*arguments, is_valid=False, **options):
+    """In a result that prints and is strict JSON, or, if the input may be bad, in an InputError."""
+    with contextlib.nullcontext() if is_valid else contextlib.suppress(honestfit.InputError):
+        result = honestfit.validate(*arguments, **quick(options, 4, 1))
         assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["verdict"].split()[0] in str(result)
         assert not result.lead.metric.bounds[1] < result.lead.estimate
 
@@ -127,4 +127,37 @@ def test_no_table_ends_in_a_traceback(tmp_path, columns, rows, outcome, options,
     cells = {f"c{j}": (column * rows)[:rows] for j, column in enumerate(columns)}
     frame = pd.DataFrame({"y": np.arange(rows) // 2 % 2} | cells)
     frame.to_csv(path := tmp_path / "data.csv", index=False)
-    ends_well(path if as_file else frame, outcome[0], model=outcome[1], pairs=10, **options)
+    ends_well(path if as_file else frame, outcome[0], model=outcome[1], **few_pairs(options, outcome[1]))
+
+
+def few_pairs(options, model):
+    return options | ({"pairs": 10} if options.get("method") == "all" and model != "linear" else {})
+
+
+@settings(seeded, max_examples=60)
+@given(SEEDS, OUTCOMES, OPTIONS)
+def test_every_valid_table_ends_in_a_result(seed, outcome, options):
+    penalty = options.get("penalty", "none")
+    assume(penalty == "none" or options.get("select") != "backward")
+    assume(penalty != "firth" or outcome[1] == "logistic")
+    frame = table(seed).assign(c0=np.random.default_rng(seed).exponential(size=90))
+    ends_well(frame, outcome[0], is_valid=True, model=outcome[1], **few_pairs(options, outcome[1]))
+
+
+TERMS = [
+    "x1",
+    "x2",
+    "größe",
+    "log(x3 + 9)",
+    "I(x1 > 0)",
+    "rcs(x3, 3)",
+    "poly(x2, 2)",
+    "x1 * x2",
+    "x3 * größe",
+]
+
+
+@seeded
+@given(st.lists(st.sampled_from(TERMS), min_size=1, max_size=4))
+def test_every_valid_formula_ends_in_a_result(terms):
+    ends_well(table(0), f"y ~ {' + '.join(terms)}", is_valid=True)

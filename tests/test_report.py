@@ -19,7 +19,7 @@ from honestfit.cli import main
 from honestfit.report.methods import methods
 from honestfit.report.plots import plots_of
 from honestfit.report.repeat import repeat
-from tests.support import EXAMPLE, absent, lifetimes, noise, simulated
+from tests.support import EXAMPLE, absent, lifetimes, noise, quick, simulated
 
 NAMES = ["<script>", "=1+1", "a$b$"]
 QUICK = {"resamples": 20, "repeats": 2}
@@ -134,16 +134,16 @@ CURVES = ["calibration", "roc", "decision", "stability"]
     ],
 )
 def test_every_kind_of_result_makes_a_report_with_its_plots(tmp_path, frame, formula, options, kinds):
-    result = honestfit.validate(frame, formula, **QUICK, **options)
+    result = honestfit.validate(frame, formula, **quick(options))
     result.save_report(path := tmp_path / "report.html")
-    assert list(plots_of(result)) == kinds
+    assert list(plots_of(result.study)) == kinds
     assert path.read_text().count("<img") == len(kinds)
     assert not re.search(r"\bnan\b", re.sub(r'src="data:[^"]*"', "", path.read_text()))
 
 
 def test_the_methods_paragraph_is_true_of_the_run():
     def paragraph(frame, **options):
-        return methods(honestfit.validate(frame, **QUICK, **options), []).paragraphs[0]
+        return methods(honestfit.validate(frame, **quick(options)).study, []).paragraphs[0]
 
     plain = paragraph(simulated(), method=".632+")
     assert ".632+ bootstrap (20 bootstrap resamples)" in plain
@@ -157,7 +157,7 @@ def test_the_reports_command_repeats_the_run(monkeypatch, capsys):
     options = {"missing": "impute", "metrics": ["brier", "dxy"], "shrink": True, "seed": 7, **QUICK}
     result = honestfit.validate(EXAMPLE, "relapse ~ log(size) + marker", **options)
     monkeypatch.chdir(EXAMPLE.parent)
-    assert main(shlex.split(repeat({"": result}).code)[1:]) == 0
+    assert main(shlex.split(repeat({"": result.study}).code)[1:]) == 0
     assert capsys.readouterr().out == f"{result}\n"
 
 

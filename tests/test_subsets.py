@@ -47,8 +47,8 @@ def test_an_array_and_its_outcome_are_split_together():
 
 def test_a_subset_applies_to_outside_data_that_have_its_columns():
     frame = trials()
-    assert len(run(frame, subset="age >= 40", external=frame[:120]).external.cases) == 60
-    whole = run(frame, subset="age >= 40", external=frame.drop(columns="age")).external.cases
+    assert len(run(frame, subset="age >= 40", external=frame[:120]).external.study.cases) == 60
+    whole = run(frame, subset="age >= 40", external=frame.drop(columns="age")).external.study.cases
     assert len(whole) == 240
     assert "not taken" in whole.notes[0]
 
@@ -74,10 +74,10 @@ def test_useless_conditions_are_refused(options, message):
 
 def test_nobody_is_on_both_sides_of_a_holdout():
     frame = trials().assign(patient_id=[*range(230), *range(10)])
-    outside = run(frame, holdout="trial == 'C'").external.cases
+    outside = run(frame, holdout="trial == 'C'").external.study.cases
     assert len(outside) == 70
     assert "10 that share their 'patient_id'" in outside.notes[0]
-    assert len(run(frame, holdout="trial == 'C'", cluster="none").external.cases) == 80
+    assert len(run(frame, holdout="trial == 'C'", cluster="none").external.study.cases) == 80
 
     visits = pd.concat([simulated(60).assign(patient_id=range(60), visit=visit) for visit in (1, 2)])
     with pytest.raises(InputError, match="share their 'patient_id'"):
@@ -88,7 +88,7 @@ def test_nobody_is_on_both_sides_of_a_holdout():
 
 def test_identifiers_that_start_anew_in_the_holdout_are_no_leak():
     frame = trials().rename(columns={"trial": "wave"}).drop(columns="age").assign(id=np.arange(240) % 80)
-    assert len(run(frame, holdout="wave == 'C'").external.cases) == 80
+    assert len(run(frame, holdout="wave == 'C'").external.study.cases) == 80
 
 
 @pytest.mark.parametrize(
@@ -126,3 +126,10 @@ def test_groups_may_be_passed_as_values(option, part, kind):
     frame = trials()
     passed = run(frame.drop(columns="trial"), **{option: kind(frame.trial)})
     assert_same(getattr(passed, part), getattr(run(frame, **{option: "trial"}), part))
+
+
+def test_the_dot_leaves_out_what_only_divides_the_rows():
+    frame = trials()
+    plain = frame.drop(columns="trial")
+    assert_same(run(frame, "y ~ .", holdout="trial == 'C'"), run(plain[:160], "y ~ ."))
+    assert_same(run(plain, "y ~ .", subgroups=frame.trial), run(plain, "y ~ ."))

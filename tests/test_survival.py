@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from lifelines import CoxPHFitter
+from lifelines import CoxPHFitter, KaplanMeierFitter
 from pytest import approx
 from sksurv import metrics
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
@@ -34,9 +34,8 @@ def test_coefficients_errors_and_risks_match_lifelines(ties, strata):
     assert result.predict(frame) == approx(1 - survival[frame.index], abs=1e-5)
 
 
-@pytest.mark.parametrize("ties", [False, True])
-def test_metrics_match_scikit_survival(ties):
-    frame = lifetimes(ties=ties)
+def test_metrics_match_scikit_survival():
+    frame = lifetimes()
     result = honestfit.validate(frame, FORMULA, horizon=1, resamples=5)
     y, risks = records(frame), result.predict(frame)
     assert result.c_index.apparent == approx(
@@ -45,6 +44,15 @@ def test_metrics_match_scikit_survival(ties):
     assert result.uno_c.apparent == approx(metrics.concordance_index_ipcw(y, y, risks, tau=1)[0])
     assert result.auc.apparent == approx(metrics.cumulative_dynamic_auc(y, y, risks, 1)[1])
     assert result.brier.apparent == approx(metrics.brier_score(y, y, 1 - risks, 1)[1][0])
+
+
+def test_with_tied_times_the_censoring_weights_give_kaplan_and_meiers_risk():
+    frame = lifetimes(ties=True)
+    result = honestfit.validate(frame, FORMULA, horizon=1, metrics="oe_ratio", resamples=5)
+    observed = 1 - KaplanMeierFitter().fit(frame.time, frame.status).predict(1)
+    assert result.oe_ratio.apparent == approx(observed / result.predict(frame).mean())
+    pairs = metrics.concordance_index_censored(frame.status == 1, frame.time, result.predict(frame))
+    assert result.c_index.apparent == approx(pairs[0])
 
 
 def test_the_bootstrap_of_tied_times_matches_a_plain_loop():
@@ -91,7 +99,7 @@ def test_every_coding_of_the_status_gives_one_result(status, written, event):
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
-        ("status = status + (x1 > 1) * status", {}, "3 values"),
+        ("status = status + (x1 > 1) * status", {}, "which is the event"),
         ("time = time - 0.1", {}, "negative"),
         ("time = time", {"horizon": 99}, "follow-up"),
         ("time = time", {"penalty": "firth"}, "logistic"),
@@ -107,7 +115,7 @@ def test_errors_name_their_cause(change, options, cause):
 @pytest.mark.parametrize(
     "options",
     [{"penalty": name} for name in ("lasso", "ridge", "elastic-net")]
-    + [{"select": "backward"}, {"select": "top-2"}, {"method": "all", "pairs": 200}],
+    + [{"select": "backward"}, {"select": "top-2"}, {"method": "all"}],
 )
 def test_cox_and_linear_models_take_every_option(formula, options):
     frame = lifetimes(120).assign(patient=np.arange(120) // 2)

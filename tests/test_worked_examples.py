@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.meta_analysis import combine_effects
 
 import honestfit
-from honestfit.studies.centres import random_effects
+from honestfit.estimates.pooling import random_effects
 from tests.support import draws, glm, plain_harrell, public, shared, training_rows
 
 
@@ -28,7 +28,7 @@ def test_pima_is_imputed_from_each_resamples_own_rows():
         for name in x.columns[x.isna().any()]:
             seen, others = x[name].iloc[rows].dropna(), scaled.drop(columns=name)
             guesses = Ridge(1.0).fit(others.loc[seen.index], seen).predict(others)
-            filled[name] = x[name].fillna(pd.Series(guesses).clip(seen.min(), seen.max()))
+            filled[name] = x[name].fillna(pd.Series(guesses).clip(*x[name].quantile([0.01, 0.99])))
         return refit(f"y ~ {' + '.join(x)}", filled.assign(y=y))(rows)
 
     result = honestfit.validate(frame, "type", missing="impute", resamples=draws(300, 8), method="bootstrap")

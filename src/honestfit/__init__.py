@@ -6,4 +6,13 @@ from honestfit.core.version import __version__
 from honestfit.metrics.custom import metric
 from honestfit.results.result import Result
 
-__all__ = ["InputError", "Result", "__version__", "auc_adjust", "compare", "metric", "noise_study", "validate"]
+__all__ = [
+    "InputError",
+    "Result",
+    "__version__",
+    "auc_adjust",
+    "compare",
+    "metric",
+    "noise_study",
+    "validate",
+]

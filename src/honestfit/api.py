@@ -49,7 +49,9 @@ def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Resu
     return _validated(*_prepared(data, fit, options.pop("y", None), options), with_harrell=True)
 
 
-def compare(data: Any, models: Mapping[str, Any] | Sequence[Any], *, y: Any = None, **options: Any) -> ComparisonResult:
+def compare(
+    data: Any, models: Mapping[str, Any] | Sequence[Any], *, y: Any = None, **options: Any
+) -> ComparisonResult:
     """Validate several models on the same rows and resamples, and compare each with the first.
 
     Each model is a formula, a scikit-learn estimator, or a dict of a formula and its own model options, such
@@ -59,7 +61,11 @@ def compare(data: Any, models: Mapping[str, Any] | Sequence[Any], *, y: Any = No
 
 
 def noise_study(
-    rows: int = 53, events: int = 28, predictors: Any = (2, 10, 50, 100, 1000), tables: int = 30, **options: Any
+    rows: int = 53,
+    events: int = 28,
+    predictors: Any = (2, 10, 50, 100, 1000),
+    tables: int = 30,
+    **options: Any,
 ) -> NoiseResult:
     """Validate a model on `tables` tables of pure noise for each number of predictors.
 

@@ -10,9 +10,9 @@ from typing import Any, NoReturn
 
 import honestfit
 from honestfit.core.errors import InputError, unknown
+from honestfit.core.files import FORMATS, check_targets
 from honestfit.core.options import LISTS, Options, flag
 from honestfit.results.findings import Findings
-from honestfit.core.files import FORMATS, check_targets
 from honestfit.studies import comparison, noise
 
 FIELDS = {field.name: field for field in dataclasses.fields(Options)}

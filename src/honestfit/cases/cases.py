@@ -24,7 +24,9 @@ class Account:
     rows_dropped: int = 0
     dropped_through: dict[str, int] = field(default_factory=dict)  # missing cells, by column
     imputed: dict[str, int] = field(default_factory=dict)
-    far_out: dict[str, int] = field(default_factory=dict)  # values far beyond those that the model was fitted to
+    far_out: dict[str, int] = field(
+        default_factory=dict
+    )  # values far beyond those that the model was fitted to
     censored: dict[str, int] = field(default_factory=dict)  # by value of the status, where there are several
     copies: int = 0  # rows that repeat an earlier one
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given

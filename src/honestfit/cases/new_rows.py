@@ -2,13 +2,20 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from honestfit.cases.cases import Account, Cases, complete_rows, taken
-from honestfit.cases.prepare import check_groups, count_holes, design_of, read_clusters, read_extras, read_responses
+from honestfit.cases.prepare import (
+    check_groups,
+    count_holes,
+    design_of,
+    read_clusters,
+    read_extras,
+    read_responses,
+)
 from honestfit.cases.units import find_units
 from honestfit.core.arrays import Mask, Vector, round_step
 from honestfit.core.errors import InputError, listing
@@ -26,7 +33,7 @@ RANGE_STEPS = 5  # at least, in a range that is rounded outward
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class Template:
     """What a model expects of a table. It holds no rows."""
 
     formula: str
@@ -36,30 +43,43 @@ class Layout:
     ranges: Mapping[str, tuple[float, float]]  # of the numbers, rounded outward
     positions: tuple[str, ...] = ()  # the names of an array's columns
     is_array: bool = False
+    helpers: Columns = field(default_factory=dict)  # needed only to fill holes in those columns
 
     @classmethod
-    def of(cls, cases: Cases) -> "Layout":
+    def of(cls, cases: Cases) -> "Template":
         design, no_rows = cases.design, np.zeros(0)
         ranges = {name: rounded_range(c.values) for name, c in design.columns.items() if not c.levels}
         columns = {name: replace(column, values=no_rows) for name, column in design.columns.items()}
-        return cls(cases.formula, cases.family, design.spec, columns, ranges, cases.account.positions, design.is_array)
+        return cls(
+            cases.formula,
+            cases.family,
+            design.spec,
+            columns,
+            ranges,
+            cases.account.positions,
+            design.is_array,
+        )
 
     def open(self, data: Any, options: Options) -> Table:
-        wanted = {*self.columns, *names_in(self.family.expression), *options.cluster_columns}
+        wanted = {*self.columns, *self.helpers, *names_in(self.family.expression), *options.cluster_columns}
         table = load(data, options).respelled(wanted | set(filter(None, [options.by, options.subgroups])))
         if not table.is_array:
             return table
         if len(self.positions) != len(table.names):
-            raise InputError(f"The array has {len(table.names)} columns, but must have: {listing(self.positions)}.")
+            raise InputError(
+                f"The array has {len(table.names)} columns, but must have: {listing(self.positions)}."
+            )
         return replace(table, frame=table.frame.set_axis(self.positions, axis=1))
 
     def read(self, table: Table, options: Options) -> tuple[Columns, Columns]:
         """The predictors, and those of them in which a row must have a value."""
-        table.require(list(self.columns))
-        columns = {
-            name: interpret(table, name, options.letter_case, bool(known.levels)).like(known)
-            for name, known in self.columns.items()
-        }
+        columns = _read_like(self.columns, table, options)
+        if self.helpers and (holes := complete_rows(columns, len(table.frame))[1]):
+            if absent := [name for name in self.helpers if name not in table.frame]:
+                raise InputError(
+                    f"To fill the holes in {listing(holes)}, the model also needs {listing(absent)}."
+                )
+            columns |= _read_like(self.helpers, table, options)
         strata = names_in(self.spec.strata.expression) if self.spec.strata else []
         return columns, columns if options.missing == "drop" else {name: columns[name] for name in strata}
 
@@ -69,16 +89,22 @@ class Layout:
     def cases(self, table: Table, options: Options) -> Cases:
         """The complete rows, with their outcomes. They are clustered if they have the cluster columns."""
         family, (columns, required) = self.family.under(options), self.read(table, options)
-        count_holes(columns, len(table.frame))
+        count_holes(self._own(columns), len(table.frame))
         responses = read_responses(table, type(family), family.expression, options)
         if not set(options.cluster_columns) <= set(table.names):
             options = replace(options, cluster=())
-        keys = read_clusters(table, options.cluster_columns, options) | (extras := read_extras(table, options))
+        keys = read_clusters(table, options.cluster_columns, options) | (
+            extras := read_extras(table, options)
+        )
         in_use, missing = complete_rows({**required, **responses, **keys}, len(table.frame))
         if not in_use.any():
             raise InputError(f"No row of the new data is complete. Values are missing in {listing(missing)}.")
 
-        design, responses, weights = self.design(columns, table, in_use), taken(responses, in_use), np.ones(in_use.sum())
+        design, responses, weights = (
+            self.design(columns, table, in_use),
+            taken(responses, in_use),
+            np.ones(in_use.sum()),
+        )
         outcome = family.outcome(responses, design.strata, weights)
         family.check_enough(outcome)
         grouping = find_units(table, in_use, [], {}, options)
@@ -87,19 +113,36 @@ class Layout:
             table.notes,
             rows_dropped=int((~in_use).sum()),
             dropped_through=missing,
-            imputed=count_holes(design.columns, len(design)) if options.missing == "impute" else {},
+            imputed=count_holes(self._own(design.columns), len(design))
+            if options.missing == "impute"
+            else {},
             far_out=self.far_out(design.columns),
             censored=family.censored(responses),
             people=grouping.people,
         )
-        cases = Cases(self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account)
+        cases = Cases(
+            self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account
+        )
         check_groups(cases, options)
         return cases
 
     def far_out(self, columns: Columns) -> dict[str, int]:
         """How many values lie so far beyond the range seen that another unit, or a code, may be the cause."""
-        counts = {name: _far_out(columns[name], *ends) for name, ends in self.ranges.items() if name in columns}
+        counts = {
+            name: _far_out(columns[name], *ends) for name, ends in self.ranges.items() if name in columns
+        }
         return {name: count for name, count in counts.items() if count}
+
+    def _own(self, columns: Columns) -> Columns:
+        return {name: columns[name] for name in self.columns}
+
+
+def _read_like(known: Columns, table: Table, options: Options) -> dict[str, Column]:
+    table.require(list(known))
+    return {
+        name: interpret(table, name, options.letter_case, bool(column.levels)).like(column)
+        for name, column in known.items()
+    }
 
 
 def rounded_range(values: Vector) -> tuple[float, float]:

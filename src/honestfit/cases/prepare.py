@@ -20,6 +20,7 @@ from honestfit.formula.syntax import Expression, names_in, quote
 from honestfit.tables.column import Column
 from honestfit.tables.identifiers import is_identifier
 from honestfit.tables.interpret import interpret
+from honestfit.tables.missing_codes import refuse_unsettled_codes
 from honestfit.tables.table import Table
 
 
@@ -42,11 +43,10 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
 
     family, weights = kind.learn(expression, responses, options), np.ones(in_use.sum())
     grouping = find_units(table, in_use, formulas, predictors, options)
-    aside, prepared = {*responses, *clusters}, []
+    aside, prepared = {*responses, *clusters, *table.attached}, []
     for formula, columns in zip(formulas, each, strict=True):
-        columns = taken(columns, in_use)
-        spec = DesignSpec.learn(formula.terms, formula.strata, columns, formula.raw)
-        design = design_of(spec, columns, table, in_use)
+        spec = DesignSpec.learn(formula.terms, formula.strata, columns, formula.raw, in_use, formula.offset)
+        design = design_of(spec, taken(columns, in_use), table, in_use)
         account = Account(
             table.path,
             table.notes,
@@ -60,7 +60,9 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
             strata=grouping.strata,
         )
         outcome = family.outcome(responses, design.strata, weights)
-        prepared.append(Cases(formula.text, family, design, outcome, grouping.units, weights, extras, account))
+        prepared.append(
+            Cases(formula.text, family, design, outcome, grouping.units, weights, extras, account)
+        )
         _check(prepared[-1], options)
     return prepared
 
@@ -68,14 +70,20 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
 def design_of(spec: DesignSpec, columns: Columns, table: Table, rows: Mask) -> Design:
     """The user's own cells are copied only for a model that is given them."""
     frame = table.frame
-    source = pd.DataFrame(index=frame.index[rows]) if spec.factors else frame.loc[rows, list(columns)].copy()
+    source = (
+        pd.DataFrame(index=frame.index[rows]) if not spec.is_raw else frame.loc[rows, list(columns)].copy()
+    )
     return Design(spec, columns, source, table.is_array)
 
 
-def read_responses(table: Table, kind: type[Family], expression: Expression, options: Options) -> dict[str, Column]:
+def read_responses(
+    table: Table, kind: type[Family], expression: Expression, options: Options
+) -> dict[str, Column]:
     table.require(names := names_in(expression))
     labels = kind.labels(expression)
     responses = {name: interpret(table, name, options.letter_case, name in labels) for name in names}
+    for name in labels:
+        refuse_unsettled_codes(table, responses[name], is_outcome=True)
     kind.check_missing(expression, responses)
     return responses
 
@@ -101,12 +109,16 @@ def count_holes(predictors: Columns, rows: int) -> dict[str, int]:
 def check_groups(cases: Cases, options: Options) -> None:
     if options.subgroups:
         count = len(cases.extras[options.subgroups].present())
-        limits.refuse_above(limits.SUBGROUPS, count, f"values in subgroups={options.subgroups!r}", "Group them.")
+        limits.refuse_above(
+            limits.SUBGROUPS, count, f"values in subgroups={options.subgroups!r}", "Group them."
+        )
     if options.by:
         count = len(cases.extras[options.by].present())
         limits.refuse_above(limits.LEVELS, count, f"values in by={options.by!r}", "Group them.")
         if count < 2:
-            raise InputError(f"by={options.by!r} has only one value, so there are no centres to set side by side.")
+            raise InputError(
+                f"by={options.by!r} has only one value, so there are no centres to set side by side."
+            )
 
 
 def _read_predictors(table: Table, formula: Formula, options: Options) -> dict[str, Column]:
@@ -139,13 +151,16 @@ def _refuse_losing_most(complete: Mask, missing: dict[str, int], imputable: set[
 def _check(cases: Cases, options: Options) -> None:
     if cases.design.spec.strata and not cases.family.has_strata:
         raise InputError("strata() needs a Surv(time, status) outcome. For categories use factor().")
+    if cases.design.spec.offset and options.outside_model:
+        raise InputError("offset() needs a built-in model.")
     cases.family.check_enough(cases.outcome)
     cases.family.check_strata(cases.outcome, stratum_names(cases.design.spec))
     check_groups(cases, options)
     if cases.clustered and (cases.unit_count < FEWEST_CASES or cases.outcome.most_folds(cases.units) < 2):
         raise InputError(
             f"The rows form only {cases.unit_count} clusters, or only one of them has the rarer outcome. "
-            f"Resampling needs {FEWEST_CASES}, and 2 with each outcome. For a few centres use by= instead."
+            f"Resampling needs {FEWEST_CASES}, and 2 with each outcome. For a few centres use by= instead; "
+            "cluster='none' treats the rows as unrelated."
         )
     if options.by:
         _check_unseen(cases, options.by)
@@ -158,5 +173,6 @@ def _check_unseen(cases: Cases, by: str) -> None:
     if shared > NEGLIGIBLE * cases.unit_count:
         raise InputError(
             f"Some clusters or copied rows are in more than one {by!r}, so no centre would be unseen. "
-            f"If identifiers start anew in each centre, add {by!r} to cluster=."
+            f"If identifiers start anew in each centre, add {by!r} to cluster=; if the rows are "
+            "unrelated, use cluster='none'."
         )

@@ -14,7 +14,7 @@ FORMATS["coefficients"] = FORMATS["table"]
 
 
 def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dict[str, tuple[Path, str]]:
-    """Each output's path and format. Quick, so that a long run is not wasted on a file that cannot be written."""
+    """Each output's path and format. Quick, so that no run is wasted on a file that cannot be written."""
     paths = {what: Path(target).expanduser().resolve() for what, target in targets.items()}
     sources = [path for source in inputs if (path := Path(source).expanduser()).exists()]
     for what, path in paths.items():

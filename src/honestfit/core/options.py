@@ -21,7 +21,20 @@ LISTS = ("unpenalised", "metrics", "cluster", "competing", "missing_codes")
 MODEL_OPTIONS = ("model", "penalty", "lambda_", "alpha", "unpenalised", "tuning_folds", "select", "p_stay")
 FAMILY_OPTIONS = ("event", "threshold", "horizon", "competing")  # only some kinds of outcome have these
 FOR_READING = ("missing_codes", "letter_case", "decimal", "sheet")
-FOR_EVALUATING = (*FOR_READING, "subset", "metrics", "threshold", "horizon", "competing", "cluster", "by", "subgroups", "seed", "jobs", "progress")
+FOR_EVALUATING = (
+    *FOR_READING,
+    "subset",
+    "metrics",
+    "threshold",
+    "horizon",
+    "competing",
+    "cluster",
+    "by",
+    "subgroups",
+    "seed",
+    "jobs",
+    "progress",
+)
 
 
 def flag(name: str) -> str:
@@ -194,7 +207,9 @@ class Options:
         """With what a user passed for a job that takes only some of the options."""
         checked = _checked(given)
         if idle := [name for name in checked if name not in allowed]:
-            raise InputError(f"The option {idle[0]} has no meaning for {job}, which takes: {', '.join(allowed)}.")
+            raise InputError(
+                f"The option {idle[0]} has no meaning for {job}, which takes: {', '.join(allowed)}."
+            )
         return dataclasses.replace(self, **checked)
 
     def changed(self) -> dict[str, Any]:

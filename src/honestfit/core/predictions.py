@@ -41,4 +41,6 @@ class Predictions(Remembers):
     @staticmethod
     def merge(pieces: Sequence["Predictions"], join: Callable[[list[Any]], Matrix]) -> "Predictions":
         by_part = {name: [getattr(piece, name) for piece in pieces] for name in PARTS}
-        return Predictions(**{name: join(arrays) for name, arrays in by_part.items() if arrays[0] is not None})
+        return Predictions(
+            **{name: join(arrays) for name, arrays in by_part.items() if arrays[0] is not None}
+        )

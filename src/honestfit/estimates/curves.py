@@ -21,7 +21,8 @@ def kinds_of(source: Source) -> list[str]:
 
 
 def calibration(source: Source) -> pd.DataFrame:
-    grid = np.linspace(*np.quantile(source.scored.expected[0], [0.01, 0.99]), 60)
+    low, high = np.quantile(source.scored.expected[0], [0.01, 0.99])
+    grid = np.linspace(low, high, 60)
     return _frame("predicted", grid, source.curve(calibration_curve(grid, source.cases.family.bounds)))
 
 
@@ -44,4 +45,6 @@ CURVES = {"calibration": calibration, "roc": roc, "decision": decision}
 
 def _frame(name: str, grid: Vector, curve: Curve) -> pd.DataFrame:
     low, high = curve.band or (np.nan, np.nan)
-    return pd.DataFrame({name: grid, "apparent": curve.apparent, "estimate": curve.estimate, "low": low, "high": high})
+    return pd.DataFrame(
+        {name: grid, "apparent": curve.apparent, "estimate": curve.estimate, "low": low, "high": high}
+    )

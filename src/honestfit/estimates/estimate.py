@@ -14,8 +14,7 @@ from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.intervals import interval, replicates, widening
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.evidence import Refits, Evidence
-
+from honestfit.resampling.evidence import Evidence, Refits
 
 
 @dataclass(frozen=True)
@@ -133,9 +132,7 @@ class Assessment(Remembers):
     def curve(self, metric: Metric) -> Curve:
         """From the fits already made, and by the same method as the table."""
         estimate = corrected(self.evidence, self.method, [metric])[metric]
-        return Curve(
-            value_of(metric, self.evidence.apparent), estimate, self.intervals([metric]).get(metric)
-        )
+        return Curve(value_of(metric, self.evidence.apparent), estimate, self.intervals([metric]).get(metric))
 
     def intervals(
         self, metrics: Sequence[Metric], rows: Indices | None = None

@@ -67,9 +67,7 @@ def corrected(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dic
     apparent = evidence.apparent
     is_constant = np.ptp(apparent.predictions.score) == 0
     # Two cases say which ranks higher, and nothing of calibration.
-    possible = [
-        m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")
-    ]
+    possible = [m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")]
     values = evidence.refits[METHODS[method].scheme].measure(possible)
     return {
         metric: np.clip(METHODS[method].estimate(metric, apparent, values[metric]), *metric.bounds)

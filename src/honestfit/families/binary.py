@@ -102,7 +102,8 @@ class BinaryFamily(Family):
         if outcome.effective_size < FEWEST_CASES:
             raise InputError(
                 f"The outcome {str(self.expression)!r} has only {outcome.effective_size} cases in its rarer "
-                f"class ({outcome.events} events in {len(outcome.y)} rows). At least {FEWEST_CASES} are needed."
+                f"class ({outcome.events} events in {len(outcome.y)} rows). At least {FEWEST_CASES} are "
+                "needed."
             )
 
     @property

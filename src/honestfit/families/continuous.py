@@ -93,9 +93,7 @@ class ContinuousFamily(Family):
 
     def check_enough(self, outcome: Outcome) -> None:
         if len(outcome.y) < 2 * FEWEST_CASES or np.ptp(outcome.y) == 0:
-            raise InputError(
-                f"The outcome {self.subject!r} must vary, over {2 * FEWEST_CASES} rows or more."
-            )
+            raise InputError(f"The outcome {self.subject!r} must vary, over {2 * FEWEST_CASES} rows or more.")
 
     @property
     def chance(self) -> float:
@@ -106,7 +104,11 @@ class ContinuousFamily(Family):
         return ("calibration",)
 
     def metrics(self, threshold: float | None) -> tuple[list[str], list[str]]:
-        return ["r2", "mse", "mae", "mean_error", "calibration_slope"], ["recalibration_intercept", "ici", "g"]
+        return ["r2", "mse", "mae", "mean_error", "calibration_slope"], [
+            "recalibration_intercept",
+            "ici",
+            "g",
+        ]
 
     def predictions(self, links: Matrix, baseline: Any, strata: Indices) -> Predictions:
         return self.from_values(links)

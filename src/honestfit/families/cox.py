@@ -116,7 +116,7 @@ def uncensored(status: Vector, time: Vector, weights: Vector, until: Vector) -> 
 
 
 # The columns of the table that _risk_sets makes, one row to a tie. Efron's rule gives a tie of d events
-# d denominators, the k-th without the share f = k / d of the events' own risk, and each with their mean weight.
+# d denominators, the k-th without the share f = k / d of the events' own risk. Each has their mean weight.
 TOP, CARRY, EVENTS, AT_RISK, INVERSE, F_INVERSE, SQUARE, F_SQUARE, FF_SQUARE = range(9)
 
 

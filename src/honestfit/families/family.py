@@ -106,7 +106,7 @@ class Family(ABC):
     @classmethod
     def check_missing(cls, expression: Expression, columns: Columns) -> None:
         """Refuse to drop the rows with an incomplete outcome, if that would select by outcome."""
-        return None
+        return
 
     @classmethod
     @abstractmethod
@@ -126,7 +126,7 @@ class Family(ABC):
 
     def check_strata(self, outcome: Outcome, names: dict[int, str]) -> None:
         """Refuse strata for which no model can be fitted."""
-        return None
+        return
 
     def under(self, options: Options) -> Self:
         """With what these options say of other data, such as another horizon."""

@@ -17,7 +17,9 @@ from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.syntax import Call, Expression, Name
 
 GRID_STEPS = 50  # at least, in a baseline curve
-LOPSIDED = 4  # how many times as often a time must be missing on one side for dropping it to select by outcome
+LOPSIDED = (
+    4  # how many times as often a time must be missing on one side for dropping it to select by outcome
+)
 
 
 def time_and_status(expression: Expression) -> tuple[Expression, Expression] | None:
@@ -65,7 +67,8 @@ class SurvivalFamily(Family):
             if is_common and len(rest) and own.mean() > LOPSIDED * rest.mean():
                 raise InputError(
                     f"The time {time.name!r} is missing in {own.sum():,} of the {len(own):,} rows where "
-                    f"{status.name} is {level!r}, and seldom elsewhere. Dropping them would distort every risk. "
+                    f"{status.name} is {level!r}, and seldom elsewhere. Dropping them would distort every "
+                    "risk. "
                     "The censored need a time too: the last at which they were seen without the event."
                 )
 
@@ -98,8 +101,10 @@ class SurvivalFamily(Family):
         if self.horizon and not self.others_are_censored and (endings := self.censored(columns)):
             column = self.status.other_endings(columns).name  # type: ignore[union-attr]
             raise InputError(
-                f"Besides the event, {column!r} holds {listing(f'{v!r} ({n:,})' for v, n in endings.items())}. "
-                "If one of these, such as death, rules the event out, censoring it makes every risk too high. "
+                f"Besides the event, {column!r} holds "
+                f"{listing(f'{v!r} ({n:,})' for v, n in endings.items())}. "
+                "If one of these, such as death, rules the event out, censoring it makes every risk too "
+                "high. "
                 "Give competing='none' if all are censoring.",
                 column,
                 "competing",
@@ -140,7 +145,8 @@ class SurvivalFamily(Family):
         if self.horizon and (short := {n: ends[i] for i, n in names.items() if ends[i] < self.horizon}):
             found = listing(f"{name!r} (at {end:g})" for name, end in short.items())
             raise InputError(
-                f"Follow-up ends before horizon={self.horizon:g} in the stratum {found}, so its risks by then "
+                f"Follow-up ends before horizon={self.horizon:g} in the stratum {found}, so its risks by "
+                "then "
                 "are unknown. Use an earlier horizon, merge that stratum with another, or leave it out."
             )
 
@@ -201,7 +207,11 @@ class SurvivalFamily(Family):
 
     @property
     def notes(self) -> list[str]:
-        return [] if self.horizon else ["Give a horizon for risks, calibration and the Brier score at that time."]
+        return (
+            []
+            if self.horizon
+            else ["Give a horizon for risks, calibration and the Brier score at that time."]
+        )
 
     def equation(self, baseline: Baseline, strata: dict[int, str]) -> tuple[str, list[str]]:
         if self.horizon is None:
@@ -211,7 +221,9 @@ class SurvivalFamily(Family):
         heading = f"risk of {self.subject} by {self.horizon:g}: 1 - exp(-H * exp(lp))"
         return heading, lines or [f"H = {hazards[0]:.10g}"]
 
-    def baseline_facts(self, baseline: Baseline, intercepts: Vector, strata: dict[int, str]) -> dict[str, Any]:
+    def baseline_facts(
+        self, baseline: Baseline, intercepts: Vector, strata: dict[int, str]
+    ) -> dict[str, Any]:
         """The cumulative hazard at the horizon where every column is 0. Only its log need be in range."""
         if self.horizon is None:
             return {}

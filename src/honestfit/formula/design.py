@@ -66,6 +66,11 @@ class DesignSpec:
         return [len(columns) for columns in self.layout.pieces]
 
     @property
+    def is_raw(self) -> bool:
+        """Whether the columns go to an outside model as they are."""
+        return bool(self.terms) and not self.factors
+
+    @property
     def names(self) -> list[str]:
         """A label for each column, no two alike."""
         return self.layout.names

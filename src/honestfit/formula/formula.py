@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from honestfit.core.arrays import cached
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
-from honestfit.formula.syntax import DOT, Call, Expression, Name, names_in, parse_formula, walk
+from honestfit.formula.syntax import DOT, Call, Expression, Name, mentioned, names_in, parse_formula, walk
 from honestfit.formula.terms import Term, expand
 from honestfit.tables.table import Table
 
@@ -45,7 +45,8 @@ class Formula:
 
         calls = [part for part in walk(predictors) if isinstance(part, Call) and _is_strata(part)]
         strata = tuple(part for call in calls for part in call.arguments)
-        aside = {*names_in(outcome, *strata), *options.cluster_columns, options.by}
+        aside = {*names_in(outcome, *strata), *options.cluster_columns, options.by, *table.attached}
+        aside |= set(mentioned(options.holdout or ""))
         terms = expand(predictors, [name for name in table.names if name not in aside])
         if any(len(term) > 1 and any(map(_is_strata, term)) for term in terms):
             raise InputError("strata() cannot be part of an interaction.")

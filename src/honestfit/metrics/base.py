@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
+from honestfit.core.predictions import Predictions
 from honestfit.families import Outcome
 from honestfit.families.binary import Binary
-from honestfit.core.predictions import Predictions
 
 
 @dataclass(frozen=True, eq=False)

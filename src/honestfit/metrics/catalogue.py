@@ -43,7 +43,9 @@ def catalogue(family: Family, options: Options) -> tuple[list[Metric], list[Metr
     if options.threshold:
         known |= {metric.name: metric for metric in decisions.at_threshold(options.threshold)}
     if family.horizon:
-        known |= {key: replace(known[key], label=f"{known[key].label} at {family.horizon:g}") for key in AT_HORIZON}
+        known |= {
+            key: replace(known[key], label=f"{known[key].label} at {family.horizon:g}") for key in AT_HORIZON
+        }
     defaults, others = family.metrics(options.threshold)
     return [known[key] for key in defaults], [known[key] for key in others]
 

@@ -5,7 +5,7 @@ import numpy as np
 from honestfit.core.arrays import Matrix, Vector, expit, ratio
 from honestfit.metrics.accuracy import log_loss, null_log_loss
 from honestfit.metrics.base import Metric, Scored
-from honestfit.metrics.calibration import recalibrate, recalibrated_link
+from honestfit.metrics.recalibration import recalibrate, recalibrated_link
 
 RISK_GRID = np.linspace(0, 1, 2001)[1:-1]
 

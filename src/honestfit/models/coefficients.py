@@ -31,7 +31,9 @@ def coefficient_table(model: Model) -> pd.DataFrame:
     table["standard_error"] = errors[shown]
     half = student(model.uncertainty.degrees) * table.standard_error
     table["low"], table["high"] = values - half, values + half
-    if ratio := model.family.ratio:  # of one unit, which means nothing for the intercept or a piece of a curve
+    if (
+        ratio := model.family.ratio
+    ):  # of one unit, which means nothing for the intercept or a piece of a curve
         is_plain = np.array([not set(term) & model.spec.curved for term in model.spec.terms] + [False])
         logs = table[["coefficient", "low", "high"]][is_plain[model.spec.owners][shown]]
         table[[ratio, f"{ratio}_low", f"{ratio}_high"]] = np.exp(logs.clip(upper=700))

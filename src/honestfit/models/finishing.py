@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from honestfit.cases.cases import NEGLIGIBLE, Cases
-from honestfit.cases.new_rows import Layout
+from honestfit.cases.new_rows import Template
 from honestfit.core.errors import InputError
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import SHRINKING_PENALTIES, Options
@@ -23,14 +23,16 @@ OF_THE_MACHINE = ("jobs", "progress")
 
 def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None = None) -> Model:
     """With `shrinkage`, every coefficient is multiplied by it and the intercept or baseline is refitted."""
-    layout, imputer = Layout.of(cases), None
+    template, imputer = Template.of(cases), None
     if isinstance(final, ImputedFit):
-        imputer = Imputer.learn(cases.design, cases.weights, cases.design.columns)  # new rows have other holes
-        cases, final = replace(cases, design=imputer.fill(cases.design)), final.fit
+        spec = cases.design.spec
+        needed = spec.narrowed(final.regression.used).inputs if final.regression else spec.inputs
+        imputer = Imputer.learn(cases.design, cases.weights, needed)  # new rows may have other holes
+        cases, final = replace(cases, design=final.imputer.fill(cases.design)), final.fit
     carried = Options(**{name: getattr(options, name) for name in (*CARRIED, *OF_THE_MACHINE)})
     description = in_words(options, cases.family.model)
     if isinstance(final, OutsideFit):
-        return Model(layout, replace(final, own=None), carried, description, imputer)
+        return Model(template, replace(final, own=None), carried, description, imputer)
 
     design, fit = _with_first_levels(cases.design, final.regression, options)
     cases = replace(cases, design=design)
@@ -38,9 +40,20 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
         fit = _shrunk(cases, fit, shrinkage)
     whole = not cases.account.strata  # the curve of a matched set would tell of its few patients
     fit = replace(fit, baseline=baseline_of(cases, cases.weights, fit.coefficients, whole))
-    why_not = "the coefficients were shrunk" if shrinkage is not None else _why_no_intervals(cases, fit, options)
+    why_not = (
+        "the coefficients were shrunk" if shrinkage is not None else _why_no_intervals(cases, fit, options)
+    )
     uncertainty = None if why_not else _uncertainty(cases, fit)
-    return Model(replace(layout, spec=design.spec), fit, carried, description, imputer, uncertainty, why_not, shrinkage)
+    return Model(
+        replace(template, spec=design.spec),
+        fit,
+        carried,
+        description,
+        imputer,
+        uncertainty,
+        why_not,
+        shrinkage,
+    )
 
 
 def in_words(options: Options, built_in: str) -> str:

@@ -69,12 +69,16 @@ class Imputer:
             found = _regress(np.nan_to_num(raw[own]), standard, weights * seen[own][0], ~own)
             chosen, slopes, intercepts = found
             helpers = tuple(features[j] for j in chosen)
-            guesses[name] = Guess(helpers, centres[chosen], slopes / scales[chosen, None], intercepts, choices[name])
+            guesses[name] = Guess(
+                helpers, centres[chosen], slopes / scales[chosen, None], intercepts, choices[name]
+            )
         return cls(guesses)
 
     def fill(self, design: Design) -> Design:
         columns = design.columns
-        filled = {name: self.guesses[name](columns, name) for name in _incomplete(columns) if name in self.guesses}
+        filled = {
+            name: self.guesses[name](columns, name) for name in _incomplete(columns) if name in self.guesses
+        }
         return replace(design, columns={**columns, **filled}) if filled else design
 
 
@@ -139,7 +143,7 @@ def _values(columns: Columns, feature: Feature, rows: Indices) -> Vector:
     return values if level is None else np.where(np.isnan(values), np.nan, values == level)
 
 
-def _regress(targets: Matrix, known: Matrix, weights: Vector, allowed: Any) -> tuple[Indices, Matrix, Vector]:
+def _regress(targets: Matrix, known: Matrix, weights: Vector, allowed: Any) -> tuple[Indices, Any, Vector]:
     """The helpers chosen, their slopes, and the intercepts."""
     total = max(weights.sum(), 1)
     means, centres = targets @ weights / total, known @ weights / total

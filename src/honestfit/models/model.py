@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from honestfit.cases.cases import complete_rows
-from honestfit.cases.new_rows import Layout
-from honestfit.core.arrays import Mask, Matrix, Vector
+from honestfit.cases.new_rows import Template
+from honestfit.core.arrays import Mask, Matrix, Vector, cached
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
@@ -31,7 +31,7 @@ class Uncertainty:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    layout: Layout
+    template: Template
     fit: Fit
     options: Options  # how tables are read and metrics chosen, unless the user says otherwise
     description: str
@@ -39,16 +39,18 @@ class Model:
     uncertainty: Uncertainty | None = None
     why_no_intervals: str | None = None
     shrinkage: float | None = None
-    kept: pd.Series | None = None  # for a model that selects: the share of bootstrap refits that kept each term
+    kept: pd.Series | None = (
+        None  # for a model that selects: the share of bootstrap refits that kept each term
+    )
     performance: Mapping[str, Any] = field(default_factory=dict)  # what its validation found
 
     @property
     def family(self) -> Family:
-        return self.layout.family
+        return self.template.family
 
     @property
     def spec(self) -> DesignSpec:
-        return self.layout.spec
+        return self.template.spec
 
     @property
     def regression(self) -> RegressionFit | None:
@@ -57,18 +59,40 @@ class Model:
     @property
     def terms(self) -> list[str]:
         """Those that the model uses."""
-        used = terms_used(self.spec, self.regression) if self.regression else np.ones(len(self.spec.terms), bool)
+        used = (
+            terms_used(self.spec, self.regression) if self.regression else np.ones(len(self.spec.terms), bool)
+        )
         return [label(term) for term, is_used in zip(self.spec.terms, used, strict=True) if is_used]
+
+    @cached
+    def essential(self) -> "Model":
+        """The same predictions, from only those columns that have a coefficient."""
+        fit, template = self.regression, self.template
+        if fit is None or fit.used.all():
+            return self
+        spec = self.spec.narrowed(fit.used)
+        guesses = self.imputer.guesses if self.imputer else {}
+        helpers = {helper for name in spec.inputs if name in guesses for helper, _ in guesses[name].helpers}
+        template = replace(
+            template,
+            spec=spec,
+            columns={name: template.columns[name] for name in spec.inputs},
+            helpers={
+                name: known for name, known in template.columns.items() if name in helpers - set(spec.inputs)
+            },
+            ranges={name: template.ranges[name] for name in spec.inputs if name in template.ranges},
+        )
+        return replace(self, template=template, fit=replace(fit, coefficients=fit.coefficients[:, fit.used]))
 
     def under(self, family: Family) -> "Model":
         """The same model with its outcome seen another way, such as at another horizon."""
         if self.regression is None and family.horizon != self.family.horizon:
             raise InputError("An outside model predicts only at the horizon at which it was validated.")
         fit = replace(self.regression, family=family) if self.regression else self.fit
-        return replace(self, layout=replace(self.layout, family=family), fit=fit)
+        return replace(self, template=replace(self.template, family=family), fit=fit)
 
     def filled(self, design: Design) -> Design:
-        """Any design that has the model's columns, coded as the model codes them and with its holes filled."""
+        """Any design that has the model's columns, coded as the model codes them, and without holes."""
         design = design if design.spec is self.spec else replace(design, spec=self.spec)
         return self.imputer.fill(design) if self.imputer else design
 
@@ -82,14 +106,15 @@ class Model:
 
     def predict(self, data: Any, options: Options, scores: bool = False) -> tuple[Vector, dict[str, int]]:
         """Each row's prediction, NaN if it is incomplete, and the counts of values far beyond those seen."""
-        table = self.layout.open(data, options)
-        columns, required = self.layout.read(table, options)
+        table = self.template.open(data, options)
+        columns, required = self.template.read(table, options)
         complete = complete_rows(required, len(table.frame))[0]
         values = np.full(len(complete), np.nan)
         if complete.any():
-            found = self.predictions(self.layout.design(columns, table, complete))
-            values[complete] = np.ravel(found.expected if found.gives("expected") and not scores else found.score)  # type: ignore[arg-type]
-        return values, self.layout.far_out(columns)
+            found = self.predictions(self.template.design(columns, table, complete))
+            wanted = found.expected if found.gives("expected") and not scores else found.score
+            values[complete] = np.ravel(np.asarray(wanted))
+        return values, self.template.far_out(columns)
 
 
 def terms_used(spec: DesignSpec, fit: RegressionFit) -> Mask:

@@ -97,7 +97,9 @@ class _FunctionWithRows:
         np.random.seed(self.seed)
         random.seed(self.seed)
         try:
-            values = np.asarray(self.estimator(self.inputs.copy(), self.target.copy(), inputs.copy(), **extra))
+            values = np.asarray(
+                self.estimator(self.inputs.copy(), self.target.copy(), inputs.copy(), **extra)
+            )
         finally:
             np.random.set_state(states[0])
             random.setstate(states[1])

@@ -40,7 +40,9 @@ class Problem:
 
     def take(self, rows: Indices) -> "Problem":
         columns, outcome = self.columns.take(rows, axis=1), self.outcome.take(rows)
-        return replace(self, columns=columns, outcome=outcome, offset=self.offset[rows], units=self.units[rows])
+        return replace(
+            self, columns=columns, outcome=outcome, offset=self.offset[rows], units=self.units[rows]
+        )
 
     def basis(self, weights: Vector) -> tuple[Matrix, Matrix]:
         """Orthonormal columns to fit along, and the recipe that makes them from the design's."""
@@ -107,8 +109,6 @@ def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def _climb(problem: Problem, basis: Matrix, recipe: Matrix, weights: Vector) -> Solution:
-    moves, losses, statuses = newton(
-        basis[None], problem.outcome, weights[None], problem.offset[None], False
-    )
+    moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], problem.offset[None], False)
     separated = statuses[0] != CONVERGED and not problem.outcome.has_scale
     return Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))

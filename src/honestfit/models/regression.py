@@ -81,6 +81,8 @@ def problems_of(cases: Cases, unpenalised: tuple[str, ...] = ()) -> list[Problem
         protected[:-1] = [set(names_in(*term)) <= set(unpenalised) for term in spec.terms]
     protected[-1] = True  # the intercept, whose owner is -1
     return [
-        Problem(design.matrix, part, design.offset, cases.units, spec.terms, spec.owners, protected[spec.owners])
+        Problem(
+            design.matrix, part, design.offset, cases.units, spec.terms, spec.owners, protected[spec.owners]
+        )
         for part in cases.family.parts(cases.outcome)
     ]

@@ -14,6 +14,8 @@ def separators(cases: Cases, model: Model) -> list[str]:
     """The categories whose rows all have one outcome; failing those, the terms that run away."""
     if model.regression is None or not model.regression.separated:
         return []
+    model = model.essential
+    assert model.regression is not None
     design = model.filled(cases.design)
     spec, coefficients = model.spec, model.regression.coefficients
     reach = [

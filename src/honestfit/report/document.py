@@ -31,7 +31,12 @@ def document(study: object, plots: list[str]) -> Document:
             closing = [_data(study.cases), methods(study, plots), repeat({"": study})]
             later = [*beside, *sections(study.model), *later, *closing]
         case Evaluation():
-            later = [*sections(study.model), *later, _data(study.cases, fitted=False), evaluation_methods(study, plots)]
+            later = [
+                *sections(study.model),
+                *later,
+                _data(study.cases, fitted=False),
+                evaluation_methods(study, plots),
+            ]
         case Comparison():
             each = [methods(result, [], f"Methods: {name}") for name, result in study.results.items()]
             later += [_data(study.first.cases), *each, Section("Methods: differences", [PAIRED])]
@@ -48,6 +53,10 @@ def _data(cases: Cases, fitted: bool = True) -> Section:
         rows["Clusters"] = f"{cases.unit_count:,}"
     rows |= cases.family.describe(cases.outcome)
     if fitted:
-        rows["Candidate predictors"] = f"{len(cases.design.columns):,}, making {count(parameters, 'parameter')}"
-        rows[f"{cases.family.limited_by(cases.outcome)} per parameter"] = f"{cases.outcome.effective_size / parameters:.3g}"
+        rows["Candidate predictors"] = (
+            f"{len(cases.design.columns):,}, making {count(parameters, 'parameter')}"
+        )
+        rows[f"{cases.family.limited_by(cases.outcome)} per parameter"] = (
+            f"{cases.outcome.effective_size / parameters:.3g}"
+        )
     return Section("The data", grid=[["", "Count"], *map(list, rows.items())])

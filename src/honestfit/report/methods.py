@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from honestfit.cases.cases import Cases
+from honestfit.core.errors import listing
+from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.version import __version__
-from honestfit.core.options import SHRINKING_PENALTIES
 from honestfit.estimates.auto import AGREEMENT, MOST_SEPARATED, judges
 from honestfit.estimates.methods import METHODS
 from honestfit.report.phrases import (
@@ -12,9 +14,6 @@ from honestfit.report.phrases import (
     rows_and_events,
     scheme_in_words,
 )
-from honestfit.cases.cases import Cases
-from honestfit.core.errors import listing
-from honestfit.core.options import Options
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.validation import Validation
 
@@ -33,7 +32,9 @@ REFERENCES = {
     "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making 2006;26:565-574.",
 }
-POOLED = "the results were combined by DerSimonian-Laird random-effects meta-analysis with Hartung-Knapp intervals"
+POOLED = (
+    "the results were combined by DerSimonian-Laird random-effects meta-analysis with Hartung-Knapp intervals"
+)
 
 
 class _Citations:
@@ -46,7 +47,9 @@ class _Citations:
         return f"[{self.keys.index(key) + 1}]"
 
     def section(self, title: str, sentences: list[str]) -> Section:
-        return Section(title, [" ".join(sentences), *(f"[{i + 1}] {REFERENCES[k]}" for i, k in enumerate(self.keys))])
+        return Section(
+            title, [" ".join(sentences), *(f"[{i + 1}] {REFERENCES[k]}" for i, k in enumerate(self.keys))]
+        )
 
 
 def methods(result: Validation, plots: list[str], title: str = "Methods") -> Section:
@@ -85,7 +88,10 @@ def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
     if account.censored:
         yield f"Follow-up that ended in {' or '.join(account.censored)} was treated as censored."
     if account.imputed:
-        yield f"Missing predictors were imputed by regression on the other predictors, without the outcome, {imputer}."
+        yield (
+            "Missing predictors were imputed by regression on the other predictors, without the outcome, "
+            f"{imputer}."
+        )
     if cases.clustered and (keys := options.cluster_columns or account.people or account.strata):
         yield f"Rows with the same {' and '.join(keys)} were resampled together."
     if account.copies:
@@ -102,7 +108,11 @@ def _model(result: Validation, cite: _Citations) -> Iterator[str]:
         rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
         yield f"Terms were selected backward by {rule}, anew in every resample."
     elif options.select:
-        given = f"association, given {listing(options.unpenalised)}," if options.unpenalised else "univariate association"
+        given = (
+            f"association, given {listing(options.unpenalised)},"
+            if options.unpenalised
+            else "univariate association"
+        )
         yield (
             f"The {options.select.removeprefix('top-')} columns with the strongest {given} were selected, "
             "anew in every resample."
@@ -111,7 +121,10 @@ def _model(result: Validation, cite: _Citations) -> Iterator[str]:
         yield f"It was fitted with Firth's penalty {cite('firth')}."
     elif options.penalty in SHRINKING_PENALTIES:
         mixing = f" (alpha = {options.alpha:g})" if options.penalty == "elastic-net" else ""
-        yield f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns {cite('glmnet')}."
+        yield (
+            f"It was fitted with the {options.penalty} penalty{mixing} on standardised columns "
+            f"{cite('glmnet')}."
+        )
         yield _tuning(options, result.cases.unit_count)
     if options.unpenalised:
         yield f"Never shrunk or dropped: {', '.join(options.unpenalised)}."
@@ -122,7 +135,9 @@ def _tuning(options: Options, units: int) -> str:
     if not isinstance(rule, str):
         return f"Lambda was fixed at {rule:g}."
     how = f"{min(folds, units)}-fold" if isinstance(folds, int) else "fixed-fold"
-    which = "had the smallest" if rule == "min" else "was the largest within one standard error of the smallest"
+    which = (
+        "had the smallest" if rule == "min" else "was the largest within one standard error of the smallest"
+    )
     return f"Lambda, chosen anew in every resample, {which} {how} cross-validated deviance."
 
 
@@ -173,7 +188,8 @@ def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str
         yield "Intervals come from bootstrap standard errors."
     if isinstance(study, Validation) and (factor := study.assessment.widening) > 1:
         yield (
-            f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is this "
+            f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is "
+            "this "
             "software's own, and was tuned by simulation."
         )
 
@@ -198,8 +214,14 @@ def _extras(result: Validation) -> Iterator[str]:
     if options.shrink:
         yield "Coefficients were also shrunk uniformly by the corrected calibration slope, capped at 1."
     if result.external:
-        which = f"the rows with {options.holdout}, which had been set aside" if options.holdout else "outside data"
-        yield f"The model was then evaluated, unchanged, on {which}: {rows_and_events(result.external.cases)}."
+        which = (
+            f"the rows with {options.holdout}, which had been set aside"
+            if options.holdout
+            else "outside data"
+        )
+        yield (
+            f"The model was then evaluated, unchanged, on {which}: {rows_and_events(result.external.cases)}."
+        )
 
 
 def _software(options: Options) -> str:

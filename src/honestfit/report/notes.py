@@ -38,14 +38,17 @@ def evaluation_notes(evaluation: Evaluation) -> list[str]:
 def _about_the_model(result: Validation) -> Iterator[str]:
     cases, fit = result.cases, result.assessment.evidence.final.regression
     if (columns := len(cases.design.columns)) in SHORTLIST and columns >= len(cases) / WIDE:
-        yield f"The estimate holds only if these {columns} predictors were not picked beforehand on these rows."
+        yield (
+            f"The estimate holds only if these {columns} predictors were not picked beforehand on these rows."
+        )
     if fit is None:
         return
     if fit.separated:
         where = separators(cases, result.model)
         remedies = [f"penalty={name!r}" for name in ("firth", "ridge") if name in cases.family.penalties]
         yield (
-            f"The outcome is separated{' by ' + listing(where, 3) if where else ''}: some coefficients have no "
+            f"The outcome is separated{' by ' + listing(where, 3) if where else ''}: some coefficients "
+            "have no "
             f"finite value, so calibration has no interval. {' or '.join(remedies)} keeps them finite."
         )
     if not fit.used[1:].any() and not cases.design.spec.offset:
@@ -72,13 +75,22 @@ def _about_refits(result: Validation) -> Iterator[str]:
 
 def _about_metrics(study: Validation | Evaluation, source: Source) -> Iterator[str]:
     defaults = catalogue(study.cases.family, study.options)[0]
-    if not study.options.metrics and (absent := [m.in_sentence for m in defaults if m.name not in study.metrics]):
-        yield f"The model gives scores, not {study.cases.family.predicted}s, so there is no {listing(absent)}."
-    if undefined := [f"{e.metric.in_sentence} ({e.undefined})" for e in study.metrics.values() if e.undefined]:
+    if not study.options.metrics and (
+        absent := [m.in_sentence for m in defaults if m.name not in study.metrics]
+    ):
+        yield (
+            f"The model gives scores, not {study.cases.family.predicted}s, so there is no {listing(absent)}."
+        )
+    if undefined := [
+        f"{e.metric.in_sentence} ({e.undefined})" for e in study.metrics.values() if e.undefined
+    ]:
         yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
     if {"ppv", "npv"} & study.metrics.keys():
         plain = source.scored.plain
-        yield f"Predictive values and net benefit assume the event rate of these data, {plain.mean(plain.outcome.y).item():.1%}."
+        yield (
+            "Predictive values and net benefit assume the event rate of these data, "
+            f"{plain.mean(plain.outcome.y).item():.1%}."
+        )
 
 
 def _about_methods(result: Validation) -> Iterator[str]:

@@ -48,7 +48,9 @@ def count(number: int, noun: str) -> str:
 
 def rows_and_events(cases: Cases) -> str:
     rows = count(len(cases), "row") + (f" in {cases.unit_count:,} clusters" if cases.clustered else "")
-    return rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({cases.family.subject})"
+    return (
+        rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({cases.family.subject})"
+    )
 
 
 def scheme_in_words(scheme: Scheme) -> str:

@@ -23,7 +23,10 @@ def repeat(results: Mapping[str, Validation]) -> Section:
     own = [_settings(result) for result in results.values()]
     differ = {name for name in MODEL_OPTIONS if len({_literal(settings.get(name)) for settings in own}) > 1}
     shared = {name: value for name, value in own[0].items() if name not in differ}
-    data, verb = first.cases.account.path and Path(first.cases.account.path).name, "compare" if others else "validate"
+    data, verb = (
+        first.cases.account.path and Path(first.cases.account.path).name,
+        "compare" if others else "validate",
+    )
     formulas = [result.cases.formula for result in results.values()]
     if data and not differ and all(map(_can_be_typed, shared.values())):
         words = [word for name, value in shared.items() for word in _typed(name, value)]
@@ -49,9 +52,7 @@ def repeat(results: Mapping[str, Validation]) -> Section:
 
 def _settings(result: Validation) -> dict[str, Any]:
     settings = {k: v for k, v in result.options.changed().items() if k not in WITHOUT_EFFECT}
-    if result.options.holdout:
-        del settings["external"]
-    elif result.external:
+    if result.external and not result.options.holdout:
         path = result.external.cases.account.path
         settings["external"] = Path(path).name if path else ...
     return settings | {"seed": result.options.seed}

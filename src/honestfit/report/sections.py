@@ -76,7 +76,10 @@ def _kept(result: Validation) -> Section:
     words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
     strength = model.fit.regression.strength
     words += f", at lambda = {strength:.4g}." if strength else "."
-    words += f" With the outcome shuffled, the luckiest term is kept in about {result.kept_by_chance:.0%} of refits."
+    words += (
+        f" With the outcome shuffled, the luckiest term is kept in about {result.kept_by_chance:.0%} of "
+        "refits."
+    )
     grid = [["Term", f"Kept in {len(fits.fits)} bootstrap refits", "In the model"]] + [
         [term, f"{share:.0%}", "yes" if term in in_final else "no"]
         for term, share in model.kept.head(MOST_KEPT_SHOWN).items()
@@ -175,7 +178,10 @@ def _centres(centres: Centres) -> list[Section]:
 
 @sections.register
 def _subgroups(groups: Subgroups) -> list[Section]:
-    words = f"The one model's {'corrected ' if groups.corrected else ''}metrics, with 95% intervals, within each group."
+    words = (
+        f"The one model's {'corrected ' if groups.corrected else ''}metrics, with 95% intervals, within "
+        "each group."
+    )
     grid = _by_group(groups.column, groups.each)
     upright = grid if len(grid) >= len(grid[0]) else list(map(list, zip(*grid, strict=True)))
     return [Section(f"Within each {groups.column}", [words], upright)]
@@ -197,10 +203,11 @@ def _comparison(comparison: Comparison) -> list[Section]:
                     ]
                 )
     models = [
-        f"{name}: {result.cases.formula}" + _settings(result)
-        for name, result in comparison.results.items()
+        f"{name}: {result.cases.formula}" + _settings(result) for name, result in comparison.results.items()
     ]
-    remarks = [f"{name}: {note}" for name, result in comparison.results.items() for note in notes.notes(result)]
+    remarks = [
+        f"{name}: {note}" for name, result in comparison.results.items() for note in notes.notes(result)
+    ]
     return [
         Section("", [" ".join(verdict.comparison_verdict(comparison))], grid),
         Section("", [*models, *notes.counts(comparison.first), *remarks]),

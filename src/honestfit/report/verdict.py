@@ -15,7 +15,9 @@ from honestfit.studies.groups import Centres
 from honestfit.studies.validation import Validation
 
 FAR_OFF = 0.03  # in the leading metric: beyond this Harrell's figure is misleading, and not merely set aside
-WELL_BELOW = 0.05  # the internal interval, for a figure from elsewhere to lead however wide its own interval is
+WELL_BELOW = (
+    0.05  # the internal interval, for a figure from elsewhere to lead however wide its own interval is
+)
 FAIR_SLOPE = (0.8, 1.25)
 FAIR_RATIO = (0.9, 1 / 0.9)  # of observed to expected
 FAIR_SHIFT = 0.1  # of the calibration intercept: in log odds, or in standard deviations of a measurement
@@ -34,7 +36,11 @@ def verdict(result: Validation) -> list[str]:
     lead, cases = result.lead, result.cases
     elsewhere = [_in_new_centres(result.centres)] if result.centres else []
     if result.external:
-        where = f"On the rows held out ({result.options.holdout})" if result.options.holdout else "On outside data"
+        where = (
+            f"On the rows held out ({result.options.holdout})"
+            if result.options.holdout
+            else "On outside data"
+        )
         elsewhere.append(_Setting(where, result.external.lead, is_forecast=False))
     lower = [setting for setting in elsewhere if _is_clearly_lower(setting.found, lead)]
     own = _Setting("On new cases from the same setting" if elsewhere else "On new cases", lead)
@@ -67,7 +73,9 @@ def evaluation_verdict(evaluation: Evaluation) -> list[str]:
     if lead.low <= chance < lead.estimate:
         sentences.append(f"They do not show that it beats chance ({chance:g}).")
     elif lead.high < chance and lead.metric.needs == "score":
-        sentences.append("It ranks the cases backwards: check which value is the event, and the score's direction.")
+        sentences.append(
+            "It ranks the cases backwards: check which value is the event, and the score's direction."
+        )
     if evaluation.centres:
         sentences.append(_performance(_in_new_centres(evaluation.centres), lead.metric, cases))
     sentences += [*_miscalibration(evaluation.metrics, cases, "Its"), *_far_out(cases)]
@@ -86,9 +94,12 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
         if gain.low > 0 or gain.high < 0:
             finding = "does better than" if gain.low > 0 else "does worse than"
         sentences.append(
-            f"On new cases, {name!r} {finding} {baseline!r}: {size} (95% interval {span(gain.low, gain.high)})."
+            f"On new cases, {name!r} {finding} {baseline!r}: {size} (95% interval "
+            f"{span(gain.low, gain.high)})."
         )
-    why = ", since it does not bear out Harrell's bootstrap here" if comparison.first.assessment.doubts else ""
+    why = (
+        ", since it does not bear out Harrell's bootstrap here" if comparison.first.assessment.doubts else ""
+    )
     sentences.append(f"All estimates are by {METHODS[comparison.first.method].label}{why}.")
     return [*sentences, *rows_in_use(comparison.first.cases)]
 
@@ -106,7 +117,8 @@ def rows_in_use(cases: Cases) -> Iterator[str]:
         yield f"Counted as censoring: {with_counts(account.censored)}."
     if account.people:
         yield (
-            f"Rows with the same {' and '.join(account.people)} were taken for one person's, and kept together "
+            f"Rows with the same {' and '.join(account.people)} were taken for one person's, and kept "
+            "together "
             "in resampling (cluster='none' parts them)."
         )
     if account.strata:
@@ -138,14 +150,20 @@ def _performance(setting: _Setting, metric: Metric, cases: Cases) -> str:
         finding = "expect it to do" if setting.is_forecast else "the model does"
         return f"{setting.where}, {finding} no better than chance: the estimated {name} is {value}."
     article = "an" if name[0] in "AR" or name[0].lower() in "aeiou" else "a"
-    return f"{setting.where}, {'expect' if setting.is_forecast else 'the model has'} {article} {name} of {value}."
+    return (
+        f"{setting.where}, {'expect' if setting.is_forecast else 'the model has'} {article} {name} of "
+        f"{value}."
+    )
 
 
 def _miscalibration(metrics: Mapping[str, Estimate], cases: Cases, whose: str) -> list[str]:
     """Only where the interval excludes the ideal, and the estimate is far enough from it to matter."""
     shift = FAIR_SHIFT * (cases.outcome.y.std() if cases.outcome.has_scale else 1)
     level = ("oe_ratio", FAIR_RATIO) if "oe_ratio" in metrics else ("calibration_intercept", (-shift, shift))
-    checks = [(*level, "too high", "too low"), ("calibration_slope", FAIR_SLOPE, "too extreme", "too cautious")]
+    checks = [
+        (*level, "too high", "too low"),
+        ("calibration_slope", FAIR_SLOPE, "too extreme", "too cautious"),
+    ]
     faults = []
     for name, (least, most), if_below, if_above in checks:
         if (found := metrics.get(name)) is None:
@@ -172,7 +190,10 @@ def _why(result: Validation) -> str:
             f"{' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
-        return f"The estimate is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) bears out."
+        return (
+            f"The estimate is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) "
+            "bears out."
+        )
     asked = f"The estimate is by {METHODS[result.method].label}, as asked."
     beside = result.method != "bootstrap" and "bootstrap" in by_method
     return f"{asked} Harrell's bootstrap gives {figure(harrell)}." if beside else asked

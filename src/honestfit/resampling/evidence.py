@@ -94,7 +94,11 @@ class Refits:
             joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.cases), -1)
             source[np.concatenate(rows)] = np.arange(joined.score.shape[1])
             in_place = joined.take(source)
-            repeats.append(Scored(self.cases.outcome, in_place, self.cases.weighted(1.0 * (source[None] >= 0))))
+            repeats.append(
+                Scored(
+                    self.cases.outcome, in_place, self.cases.weighted(np.where(source[None] >= 0, 1.0, 0.0))
+                )
+            )
         return repeats
 
     def predictions(self, rows: Indices) -> Predictions:
@@ -123,14 +127,17 @@ class Refits:
     def _measure_block(self, metrics: list[Metric], block: range) -> tuple[list[int], dict[Metric, Values]]:
         if not (kept := self._working(block)):
             return kept, {}
-        predictions = Predictions.merge([self.fits[i].predict(self.cases.design) for i in kept], np.concatenate)
+        predictions = Predictions.merge(
+            [self.fits[i].predict(self.cases.design) for i in kept], np.concatenate
+        )
         training = self.scheme.training(block)
         weights = {"left_out": self.scheme.testing(block, training)}
         if self.scheme.with_replacement:
             weights |= {"training": training, "original": np.ones_like(training)}
         rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
         views = {
-            view: Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows])) for view, counts in weights.items()
+            view: Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows]))
+            for view, counts in weights.items()
         }
         return kept, {
             metric: {view: metric.compute(scored) for view, scored in views.items()} for metric in metrics

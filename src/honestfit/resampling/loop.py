@@ -44,17 +44,23 @@ def resample(learner: Learner, evidence: Evidence, names: Iterable[str]) -> Evid
     schemes = {name: SCHEMES[name](cases, options) for name in names if name not in evidence.refits}
     link = evidence.apparent.predictions.link
     new = {
-        name: Refits(cases, options, scheme, refit(learner, cases, scheme, options, evidence.seconds_a_fit), link)
+        name: Refits(
+            cases, options, scheme, refit(learner, cases, scheme, options, evidence.seconds_a_fit), link
+        )
         for name, scheme in schemes.items()
     }
     return replace(evidence, refits={**evidence.refits, **new})
 
 
-def refit(learner: Learner, cases: Cases, scheme: Scheme, options: Options, seconds_a_fit: float) -> list[Fit]:
+def refit(
+    learner: Learner, cases: Cases, scheme: Scheme, options: Options, seconds_a_fit: float
+) -> list[Fit]:
     seeds = stream(options.seed, "fits", zlib.crc32(scheme.name.encode())).integers(2**31, size=len(scheme))
     blocks = blocks_of(range(len(scheme)), len(cases), options.jobs, int(BLOCK_SECONDS / seconds_a_fit))
     if learner.compiled and not parallel.cluster_in_use():
-        results = parallel.in_threads(functools.partial(_fit_block, learner, cases, scheme, seeds), blocks, options.jobs)
+        results = parallel.in_threads(
+            functools.partial(_fit_block, learner, cases, scheme, seeds), blocks, options.jobs
+        )
     else:
         work = functools.partial(_fit_block_quietly, learner, cases, scheme, seeds)
         results = parallel.in_processes(work, blocks, options.jobs)
@@ -76,7 +82,9 @@ def _fit_block(learner: Learner, cases: Cases, scheme: Scheme, seeds: Indices, b
     return [learner.fit(cases, counts, int(seeds[i])).lean() for i, counts in resamples]
 
 
-def _fit_block_quietly(learner: Learner, cases: Cases, scheme: Scheme, seeds: Indices, block: range) -> list[Fit]:
+def _fit_block_quietly(
+    learner: Learner, cases: Cases, scheme: Scheme, seeds: Indices, block: range
+) -> list[Fit]:
     """An outside model has given its warnings once already, in the fit to all rows."""
     with warnings.catch_warnings(action="ignore"):
         return _fit_block(learner, cases, scheme, seeds, block)

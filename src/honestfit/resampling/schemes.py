@@ -24,7 +24,7 @@ class Scheme(Protocol):
 
     @property
     def with_replacement(self) -> bool:
-        """Whether its fits are also scored on their own resample and on all rows, as Harrell's method needs."""
+        """Whether its fits are also scored on their own resample and on all rows, for Harrell's method."""
 
     def __len__(self) -> int: ...
 

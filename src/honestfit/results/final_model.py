@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from honestfit.cases.conditions import take_subset
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.core.options import FOR_EVALUATING, FOR_READING
@@ -32,17 +33,20 @@ class FinalModel(Findings[Model]):
         """
         checked = self.study.options.updated(options, (*FOR_READING, "horizon"), "predict")
         check_options(type(self.study.family), checked)
-        values, far_out = self.study.under(self.study.family.under(checked)).predict(new_rows, checked, scores)
+        values, far_out = self.study.essential.under(self.study.family.under(checked)).predict(
+            new_rows, checked, scores
+        )
         if far_out:
             warnings.warn(far_out_in_words(far_out), stacklevel=2)
         return values
 
     def evaluate(self, new_data: Any, y: Any = None, **options: Any) -> EvaluationResult:
         """Score the model, as it stands, on outside data."""
-        model, checked = self.study, self.study.options.updated(options, FOR_EVALUATING, "evaluate")
+        model, checked = self.study.essential, self.study.options.updated(options, FOR_EVALUATING, "evaluate")
         check_options(type(model.family), checked)
-        table = with_outcome(model.layout.open(new_data, checked), y, model.family.expression)
-        return EvaluationResult(evaluate(model, table, checked))
+        table = with_outcome(model.template.open(new_data, checked), y, model.family.expression)
+        table = take_subset(table, checked) if checked.subset else table
+        return EvaluationResult(evaluate(model, model.template.cases(table, checked), checked))
 
     @property
     def coefficients(self) -> pd.Series | None:
@@ -59,7 +63,7 @@ class FinalModel(Findings[Model]):
 
     @property
     def kept(self) -> pd.Series | None:
-        """For a model that selects: the share of bootstrap refits that kept each term, the commonest first."""
+        """For a model that selects: the share of bootstrap refits that kept each term, commonest first."""
         return self.study.kept
 
     @property
@@ -70,7 +74,9 @@ class FinalModel(Findings[Model]):
     def estimator(self) -> Any:
         """An outside model's own object, fitted to all rows."""
         if (predictor := getattr(self.study.fit, "predictor", None)) is None:
-            raise InputError("Only an outside model has an estimator. This one has coefficients and an equation.")
+            raise InputError(
+                "Only an outside model has an estimator. This one has coefficients and an equation."
+            )
         return predictor.estimator
 
     @property

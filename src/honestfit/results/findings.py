@@ -98,7 +98,9 @@ class Scorecard(Findings[Study]):
         """One row to a metric. Where there was no optimism to correct, only the estimate and its interval."""
         rows = {name: estimate.figures() for name, estimate in self.metrics.items()}
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
-        return table if any(e.by_method for e in self.metrics.values()) else table[["estimate", "low", "high"]]
+        return (
+            table if any(e.by_method for e in self.metrics.values()) else table[["estimate", "low", "high"]]
+        )
 
     def metric_facts(self) -> dict[str, Any]:
         facts = self.table().to_dict("index")

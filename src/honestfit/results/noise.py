@@ -24,4 +24,7 @@ class NoiseResult(Findings[NoiseStudy]):
 
     def facts(self) -> dict[str, Any]:
         about = {name: getattr(self.study, name) for name in ("rows", "events", "tables", "truth")}
-        return about | {"seed": self.study.options.seed, "estimates": self.table().reset_index().to_dict("records")}
+        return about | {
+            "seed": self.study.options.seed,
+            "estimates": self.table().reset_index().to_dict("records"),
+        }

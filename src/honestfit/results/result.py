@@ -64,7 +64,9 @@ class Result(Scorecard[Validation]):
 
     @property
     def inputs(self) -> list[str]:
-        return [path for part in (self.study, self.study.external) if part and (path := part.cases.account.path)]
+        return [
+            path for part in (self.study, self.study.external) if part and (path := part.cases.account.path)
+        ]
 
     def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
         """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""

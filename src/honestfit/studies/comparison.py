@@ -16,7 +16,7 @@ from honestfit.resampling.schemes import enough_repeats
 from honestfit.studies.assessing import assess, refuse_idle_options, schemes_for
 from honestfit.studies.validation import Validation, conclude
 
-NOT_FOR_COMPARING = ("by", "subgroups", "permutations", "shrink", "external", "holdout")
+NOT_FOR_COMPARING = ("by", "subgroups", "permutations", "shrink", "holdout", "external")
 
 
 @dataclass(frozen=True, eq=False)

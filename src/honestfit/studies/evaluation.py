@@ -38,8 +38,7 @@ class Evaluation:
         return next(iter(self.metrics.values()))
 
 
-def evaluate(model: Model, table: Table, options: Options) -> Evaluation:
-    cases = model.layout.cases(table, options)
+def evaluate(model: Model, cases: Cases, options: Options) -> Evaluation:
     model = model.under(cases.family)
     appraisal = Appraisal(cases, model.predictions(cases.design), options)
     metrics = choose_metrics(cases.family, appraisal.predictions, options)
@@ -64,7 +63,8 @@ def with_outcome(table: Table, y: Any, expression: Expression) -> Table:
     if len(theirs) != len(ours):
         raise InputError(f"y does not have the form of the model's outcome, {expression}.")
     columns = {our: table.frame[their] for our, their in zip(ours, theirs, strict=True)}
-    return replace(table, frame=table.frame.assign(**columns))
+    retype = {name: read for name, read in table.retype.items() if name not in columns}
+    return replace(table, frame=table.frame.assign(**columns), retype=retype)
 
 
 def _observed_to_expected(model: Model, appraisal: Appraisal) -> dict[str, Estimate]:

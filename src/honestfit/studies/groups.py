@@ -60,7 +60,9 @@ def unseen_centres(assessment: Assessment, column: str) -> Centres:
     refits = assessment.evidence.refits["centres"]
     if refits.errors:
         raise InputError(f"The model cannot be fitted without one of the centres. {refits.errors[0]}")
-    unseen = Appraisal(assessment.cases, replace(refits.pooled[0].predictions, aligned=None), assessment.options)
+    unseen = Appraisal(
+        assessment.cases, replace(refits.pooled[0].predictions, aligned=None), assessment.options
+    )
     return replace(plain_centres(unseen, assessment.metrics, column), refitted=True)
 
 

@@ -72,7 +72,9 @@ def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Map
     return NoiseStudy(rows, example.events, options, model, labels[0], example.family.chance, estimates)
 
 
-def _draw(family: type[Family], rows: int, events: int, options: Options, task: tuple[int, int]) -> tuple[Cases, Options]:
+def _draw(
+    family: type[Family], rows: int, events: int, options: Options, task: tuple[int, int]
+) -> tuple[Cases, Options]:
     size, rng = task[0], stream(options.seed, "tables", *task)
     frame = pd.DataFrame(rng.standard_normal((rows, size)), columns=[f"x{j + 1}" for j in range(size)])
     outcome, columns = family.noise(rows, events, rng)

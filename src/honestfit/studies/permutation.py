@@ -11,10 +11,10 @@ from honestfit.core import parallel
 from honestfit.core.arrays import Indices, Vector, renumber
 from honestfit.core.options import Options
 from honestfit.core.progress import tracked
+from honestfit.core.streams import stream
 from honestfit.estimates.estimate import Assessment
 from honestfit.models.learner import Learner
 from honestfit.studies.assessing import assess
-from honestfit.core.streams import stream
 
 
 @dataclass(frozen=True, eq=False)

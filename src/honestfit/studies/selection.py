@@ -29,7 +29,7 @@ def kept(evidence: Evidence) -> pd.Series:
 
 
 def kept_by_chance(learner: Learner, evidence: Evidence) -> float:
-    """That share for the luckiest term when the outcome is shuffled. Terms that are never dropped do not count."""
+    """That share for the luckiest term when the outcome is shuffled."""
     options, spec, luckiest = evidence.options, evidence.cases.design.spec, []
     is_free = [not set(names_in(*term)) <= set(options.unpenalised) for term in spec.terms]
     for shuffle in range(SHUFFLES):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from honestfit.cases.cases import Cases
-from honestfit.cases.new_rows import Layout
+from honestfit.cases.new_rows import Template
 from honestfit.cases.prepare import read_responses
 from honestfit.core.arrays import cached
 from honestfit.core.options import Options
@@ -19,6 +19,7 @@ from honestfit.studies.assessing import assess, reassess, refuse_idle_options, s
 from honestfit.studies.evaluation import Evaluation, evaluate
 from honestfit.studies.groups import Centres, Subgroups, corrected_subgroups, unseen_centres
 from honestfit.studies.permutation import Permutation, permutation_test
+from honestfit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,44 +73,47 @@ class Validation:
 def validate(learner: Learner, cases: Cases, options: Options, with_harrell: bool = False) -> Validation:
     with_bootstrap = with_harrell or options.selects  # whose refits say how often each term is kept
     refuse_idle_options(options, schemes_for(cases, options, with_bootstrap))
-    if options.external is not None:
-        options = replace(options, external=_checked_outside_data(cases, options))
-    return conclude(learner, assess(learner, cases, options, with_bootstrap))
+    table, options = options.external, replace(options, external=None)
+    if table is None:
+        return conclude(learner, assess(learner, cases, options, with_bootstrap))
+    table = _checked_outside_data(table, cases, options)
+    assessment = assess(learner, cases, options, with_bootstrap)
+    model = assessment.once(_finished).essential
+    return conclude(learner, assessment, model.template.cases(table, model.options))
 
 
 def by_other_method(validation: Validation, options: Options) -> Validation:
-    evidence = replace(validation.assessment.evidence, options=options)
-    return conclude(validation.learner, reassess(validation.learner, evidence, options.selects))
+    learner, evidence = validation.learner, replace(validation.assessment.evidence, options=options)
+    outside = validation.external.cases if validation.external else None
+    return conclude(learner, reassess(learner, evidence, options.selects), outside)
 
 
-def conclude(learner: Learner, assessment: Assessment) -> Validation:
+def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = None) -> Validation:
     options = assessment.options
 
-    def outside(model: Model) -> Evaluation:
-        return evaluate(model, options.external, model.options)
+    def on_outside_data(model: Model) -> Evaluation | None:
+        return evaluate(model.essential, outside, model.options) if outside else None
 
-    shrunk = assessment.once(_shrunk) if options.shrink else None
-    has_outside_data = options.external is not None
     return Validation(
         learner,
         assessment,
         {found.metric.name: found for found in assessment.estimates(assessment.metrics)},
-        external=outside(assessment.once(_finished)) if has_outside_data else None,
-        external_shrunk=outside(shrunk) if has_outside_data and shrunk else None,
+        external=on_outside_data(assessment.once(_finished)) if outside else None,
+        external_shrunk=on_outside_data(assessment.once(_shrunk)) if options.shrink else None,
         centres=unseen_centres(assessment, options.by) if options.by else None,
         subgroups=corrected_subgroups(assessment, options.subgroups) if options.subgroups else None,
         permutation=permutation_test(learner, assessment) if options.permutations else None,
     )
 
 
-def _checked_outside_data(cases: Cases, options: Options) -> object:
+def _checked_outside_data(data: Table, cases: Cases, options: Options) -> Table:
     """The table, read before the first fit so that a fault in it wastes no run."""
-    layout, reading = Layout.of(cases), replace(options, sheet=None, by=None, subgroups=None)
-    table = layout.open(options.external, reading)
+    template, reading = Template.of(cases), replace(options, sheet=None, by=None, subgroups=None)
+    table = template.open(data, reading)
     if options.selects:  # which predictors it must have is not yet known
         read_responses(table, type(cases.family), cases.family.expression, reading)
     else:
-        layout.cases(table, reading)
+        template.cases(table, reading)
     return table
 
 

@@ -24,6 +24,7 @@ class Table:
     is_array: bool = False
     notes: tuple[str, ...] = ()
     path: str | None = None
+    attached: tuple[str, ...] = ()  # columns that were passed beside the table
     descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
     # Reads a text file's column again, as text. It is matched to the frame by index, which must be kept.
     retype: Mapping[str, Callable[[], pd.Series]] = field(default_factory=dict)
@@ -69,21 +70,13 @@ class Table:
             return f"row {row + 1}"
         return f"row {row + 1} (line {self.first_line + self.frame.index[row]} of the file)"
 
-    def attach(self, values: Any, name: str) -> tuple["Table", str]:
+    def attach(self, values: pd.Series, name: str) -> tuple["Table", str]:
         """Add a column that was passed beside the table, under a name that is free."""
-        if len(values) != len(self.frame):
-            raise InputError(
-                f"{name} has {len(values):,} values, but the data have {len(self.frame):,} rows."
-            )
-        index = self.frame.index
-        if isinstance(values, pd.Series):
-            if not values.index.equals(index) and values.index.sort_values().equals(index.sort_values()):
-                raise InputError(f"{name} has the data's index in another order. Put both in one order.")
-            values = values.array
         while name in self.frame.columns:
             name += "_"
-        column = pd.Series(values, index=index, name=name)
-        return replace(self, frame=pd.concat([self.frame, column], axis=1)), name
+        frame = pd.concat([self.frame, values.rename(name)], axis=1)
+        retype = {other: read for other, read in self.retype.items() if other != name}
+        return replace(self, frame=frame, attached=(*self.attached, name), retype=retype), name
 
 
 def _renamed(by_column: Mapping[str, Any], new: Mapping[str, str]) -> dict[str, Any]:

@@ -41,7 +41,9 @@ def plots_of(study: object) -> dict[str, Plot]:
             return {"subgroups": Plot(partial(studies.subgroups, study), caption, _height(len(study.each)))}
         case Comparison():
             caption = "Each model's difference from the first, with its paired 95% interval."
-            return {"difference": Plot(partial(studies.differences, study), caption, _height(len(study.results)))}
+            return {
+                "difference": Plot(partial(studies.differences, study), caption, _height(len(study.results)))
+            }
         case NoiseStudy():
             caption = "What each method reports on pure noise; bars are two Monte Carlo errors."
             return {"noise": Plot(partial(studies.noise, study), caption)}
@@ -73,7 +75,9 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
 
 
 def _curves(source: Source) -> dict[str, Plot]:
-    return {kind: Plot(partial(getattr(curves, kind), source), curves.CAPTIONS[kind]) for kind in kinds_of(source)}
+    return {
+        kind: Plot(partial(getattr(curves, kind), source), curves.CAPTIONS[kind]) for kind in kinds_of(source)
+    }
 
 
 def _height(rows: int) -> float:

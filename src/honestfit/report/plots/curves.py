@@ -11,7 +11,9 @@ from honestfit.report.plots.style import BLUE, GREY, ORANGE
 CAPTIONS = {
     "calibration": "Observed against predicted, with a 95% band. The bars show where the predictions lie.",
     "roc": "Sensitivity against the false-positive rate, over all cut-offs.",
-    "decision": "The net benefit of acting on the model. It is useful where it lies above both other policies.",
+    "decision": (
+        "The net benefit of acting on the model. It is useful where it lies above both other policies."
+    ),
 }
 
 
@@ -24,9 +26,18 @@ def calibration(source: Source, ax: Axes) -> None:
     ax.plot(limits, limits, color="black", linewidth=0.8, label="Ideal")
     _lines(ax, frame, marker="o" if np.ptp(frame.predicted) == 0 else "")
     counts, edges = np.histogram(source.scored.expected[0], 50, limits)
-    ax.stairs(0.1 * counts / counts.max(), edges, fill=True, color=GREY, alpha=0.35, transform=ax.get_xaxis_transform())
+    ax.stairs(
+        0.1 * counts / counts.max(),
+        edges,
+        fill=True,
+        color=GREY,
+        alpha=0.35,
+        transform=ax.get_xaxis_transform(),
+    )
     what = family.predicted + _when(source)
-    ax.set(xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration")
+    ax.set(
+        xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration"
+    )
     ax.legend(loc="upper left")
 
 

@@ -48,10 +48,12 @@ def optimism(result: Validation, ax: Axes) -> None:
 
 
 def stability(result: Validation, ax: Axes) -> None:
-    """The middle 95% of a case's refitted predictions. Like cases are averaged, so no mark is one patient's."""
+    """The middle 95% of the refits' predictions. Like cases are averaged, so no mark is one patient's."""
     assessment, family = result.assessment, result.cases.family
     own = assessment.scored.expected[0]
-    shown = np.argsort(own, kind="stable")[np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)]
+    shown = np.argsort(own, kind="stable")[
+        np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
+    ]
     own, refitted = own[shown], assessment.refits.predictions(shown).expected
     assert refitted is not None
     groups = np.array_split(np.arange(len(own)), min(MOST_GROUPS, len(own) // SMALLEST_GROUP))

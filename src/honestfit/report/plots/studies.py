@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from honestfit.report.phrases import span, with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
 from honestfit.report.sections import SHORT_NAMES
-from honestfit.studies.groups import Centres, Subgroups
 from honestfit.studies.comparison import Comparison
+from honestfit.studies.groups import Centres, Subgroups
 from honestfit.studies.noise import NoiseStudy
 
 NOISE_LINES = {
