@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -94,3 +95,19 @@ def quick(options, resamples=20, repeats=2):
     method = options.get("method", "auto")
     few = {"resamples": resamples} if method not in ("cv", "loo", "leave-pair-out") else {}
     return few | ({"repeats": repeats} if method in ("auto", "all", "cv") else {}) | options
+
+
+def by_equation(text, frame):
+    """What a printed equation gives when Python evaluates it, with none of honestfit's parsing."""
+    heading, *lines = re.sub(r"\n +", " ", text).splitlines()
+    aliases = {}
+
+    def plain(code):
+        code = re.sub(r"`([^`]*)`", lambda name: aliases.setdefault(name[1], f"name_{len(aliases)}"), code)
+        return code.replace("^", "**")
+
+    lines = [plain(line) for line in lines]
+    names = {aliases.get(name, name): frame[name].to_numpy() for name in frame}
+    names |= {"exp": np.exp, "log": np.log, "pmax": np.maximum, "pmin": np.minimum}
+    exec("\n".join(lines), names)
+    return np.broadcast_arrays(eval(plain(heading.rpartition(": ")[2]), names), np.zeros(len(frame)))[0]

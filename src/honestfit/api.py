@@ -1,19 +1,27 @@
 """The public functions: table -> cases -> resamples -> fits -> metrics -> estimates -> result."""
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError
-from honestfit.core.options import Options
+from honestfit.core.files import PathLike
+from honestfit.core.options import FOR_PUBLISHING, FOR_VALIDATING, Options
 from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
+from honestfit.models.loading import load
+from honestfit.models.model import Model
+from honestfit.models.published import published as from_paper
 from honestfit.results.comparison import ComparisonResult
+from honestfit.results.final_model import FinalModel
 from honestfit.results.noise import NoiseResult
 from honestfit.results.result import Result
 from honestfit.studies import comparison, noise, validation
+from honestfit.studies import update as updating
 from honestfit.studies.handed_in import is_statsmodels, reproduce
 
 
@@ -57,7 +65,52 @@ def compare(
     Each model is a formula, a scikit-learn estimator, or a dict of a formula and its own model options, such
     as {"formula": "y ~ .", "penalty": "lasso"}. The other options are those of `validate`, and apply to all.
     """
+    if isinstance(models, Mapping):
+        models = {name: _unwrapped(model) for name, model in models.items()}
+    elif isinstance(models, list | tuple):
+        models = list(map(_unwrapped, models))
     return ComparisonResult(comparison.compare(data, models, y, options))
+
+
+def published(
+    outcome: str,
+    *,
+    risk: str | None = None,
+    score: str | None = None,
+    log_odds: str | None = None,
+    log_hazard: str | None = None,
+    baseline_survival: Mapping[float, float] | None = None,
+    mean: str | None = None,
+    **options: Any,
+) -> FinalModel:
+    """Someone else's model, to evaluate, compare or update. It is never refitted. Give one of:
+
+    risk        a column of predicted risks, from 0 to 1; for survival, with `horizon`
+    score       a column that only ranks the cases, where higher means the event
+    log_odds    an equation, such as "-2 + 0.03*age + 0.4*(sex == 'male')"
+    log_hazard  a Cox model's equation, with `baseline_survival`, such as {5: 0.93}, if it is to give risks
+    mean        an equation, or a column, that predicts a measurement
+    """
+    forms = {"risk": risk, "score": score, "log_odds": log_odds, "log_hazard": log_hazard, "mean": mean}
+    checked = Options().updated(options, FOR_PUBLISHING, "a published model")
+    return FinalModel(from_paper(outcome, forms, baseline_survival, checked))
+
+
+def load_model(path: PathLike) -> FinalModel:
+    """A model that `model.save` wrote. Loading it runs no code."""
+    return FinalModel(load(Path(path).expanduser()), [os.fspath(path)])
+
+
+def update(data: Any, model: FinalModel | PathLike, *, y: Any = None, **options: Any) -> Result:
+    """Update a saved or published model for the setting of these rows, and validate the update.
+
+    `how` is "closed-test", which takes the simplest update that the data call for, or "intercept", "slope"
+    or "refit". `add` names new terms, such as a marker.
+    """
+    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    if not isinstance(found := _unwrapped(model), Model):
+        raise InputError("update needs result.model, a published model, or the path of a saved one.")
+    return Result(updating.update(data, found, y, options), model.inputs)
 
 
 def noise_study(
@@ -75,6 +128,7 @@ def noise_study(
 
 
 def _prepared(data: Any, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:
+    Options().updated(given, FOR_VALIDATING, "validate")
     table, outcome, options = open_data(data, [formula], y, given)
     (cases,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
     return cases, options
@@ -82,3 +136,13 @@ def _prepared(data: Any, formula: str | None, y: Any, given: Mapping[str, Any]) 
 
 def _validated(cases: Cases, options: Options, with_harrell: bool = False) -> Result:
     return Result(validation.validate(choose_learner(cases, options), cases, options, with_harrell))
+
+
+def _unwrapped(model: Any) -> Any:
+    return (
+        model.study.model
+        if isinstance(model, Result)
+        else model.study
+        if isinstance(model, FinalModel)
+        else model
+    )

@@ -14,6 +14,7 @@ from honestfit.cases.prepare import (
     design_of,
     read_clusters,
     read_extras,
+    read_like,
     read_responses,
 )
 from honestfit.cases.units import find_units
@@ -22,11 +23,10 @@ from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.families import Family
 from honestfit.formula.design import Design, DesignSpec
-from honestfit.formula.evaluate import Columns
+from honestfit.formula.evaluate import Columns, levels_named_in
 from honestfit.formula.syntax import names_in
 from honestfit.tables.column import Column
 from honestfit.tables.files import load
-from honestfit.tables.interpret import interpret
 from honestfit.tables.table import Table
 
 RANGE_STEPS = 5  # at least, in a range that is rounded outward
@@ -39,11 +39,15 @@ class Template:
     formula: str
     family: Family
     spec: DesignSpec
-    columns: Columns  # the predictors that must be there, each with its levels if it has any
+    columns: Mapping[
+        str, Column | None
+    ]  # the predictors that must be there, each with its levels if it has any
     ranges: Mapping[str, tuple[float, float]]  # of the numbers, rounded outward
     positions: tuple[str, ...] = ()  # the names of an array's columns
     is_array: bool = False
-    helpers: Columns = field(default_factory=dict)  # needed only to fill holes in those columns
+    helpers: Mapping[str, Column | None] = field(
+        default_factory=dict
+    )  # needed only to fill holes in those columns
 
     @classmethod
     def of(cls, cases: Cases) -> "Template":
@@ -65,23 +69,36 @@ class Template:
         table = load(data, options).respelled(wanted | set(filter(None, [options.by, options.subgroups])))
         if not table.is_array:
             return table
+        if not self.positions:
+            raise InputError("This model needs a table with named columns, not an array.")
         if len(self.positions) != len(table.names):
             raise InputError(
                 f"The array has {len(table.names)} columns, but must have: {listing(self.positions)}."
             )
-        return replace(table, frame=table.frame.set_axis(self.positions, axis=1))
+        return replace(table, frame=table.frame.set_axis(self.positions, axis=1), is_array=False)
 
     def read(self, table: Table, options: Options) -> tuple[Columns, Columns]:
         """The predictors, and those of them in which a row must have a value."""
-        columns = _read_like(self.columns, table, options)
+        columns = read_like(self.columns, table, options)
         if self.helpers and (holes := complete_rows(columns, len(table.frame))[1]):
             if absent := [name for name in self.helpers if name not in table.frame]:
                 raise InputError(
                     f"To fill the holes in {listing(holes)}, the model also needs {listing(absent)}."
                 )
-            columns |= _read_like(self.helpers, table, options)
+            columns |= read_like(self.helpers, table, options)
         strata = names_in(self.spec.strata.expression) if self.spec.strata else []
         return columns, columns if options.missing == "drop" else {name: columns[name] for name in strata}
+
+    def with_named_levels(self, columns: Columns) -> Columns:
+        """A few rows need not show every level that a published equation names."""
+        completed = dict(columns)
+        for name, levels in levels_named_in(*(part for term in self.spec.terms for part in term)).items():
+            column = columns[name]
+            absent = tuple(level for level in levels if column.find(level) is None)
+            is_plausible = len(absent) < len(levels) or len(column.levels) == 1
+            if self.columns[name] is None and column.levels and is_plausible:
+                completed[name] = replace(column, levels=column.levels + absent, codes=column.codes + absent)
+        return completed
 
     def design(self, columns: Columns, table: Table, rows: Mask) -> Design:
         return replace(design_of(self.spec, taken(columns, rows), table, rows), is_array=self.is_array)
@@ -105,6 +122,7 @@ class Template:
             taken(responses, in_use),
             np.ones(in_use.sum()),
         )
+        family = family.coded(responses)
         outcome = family.outcome(responses, design.strata, weights)
         family.check_enough(outcome)
         grouping = find_units(table, in_use, [], {}, options)
@@ -135,14 +153,6 @@ class Template:
 
     def _own(self, columns: Columns) -> Columns:
         return {name: columns[name] for name in self.columns}
-
-
-def _read_like(known: Columns, table: Table, options: Options) -> dict[str, Column]:
-    table.require(list(known))
-    return {
-        name: interpret(table, name, options.letter_case, bool(column.levels)).like(column)
-        for name, column in known.items()
-    }
 
 
 def rounded_range(values: Vector) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """From a table and formulas to cases, refusing those on which no validation can be run."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from honestfit.core import limits
 from honestfit.core.arrays import Mask
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
-from honestfit.families import Family, family_for
+from honestfit.families import Family, check_options, family_for
 from honestfit.families.family import FEWEST_CASES
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns, wanted_as_categories
@@ -24,16 +24,25 @@ from honestfit.tables.missing_codes import refuse_unsettled_codes
 from honestfit.tables.table import Table
 
 
-def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list[Cases]:
-    """One set of cases to a formula, all of the same rows and units, so that their models can be compared."""
+def prepare(
+    table: Table, formulas: Sequence[Formula], options: Options, declared: Family | None = None
+) -> list[Cases]:
+    """One set of cases to a formula, all of the same rows and units, so that their models can be compared.
+
+    `declared` is the outcome as an existing model knows it.
+    """
     expression = formulas[0].outcome
-    kind = family_for(expression, options)
+    family = (
+        declared.under(options) if declared else family_for(expression, options).declare(expression, options)
+    )
+    check_options(kind := type(family), options)
     extras = read_extras(table, options)
     each = [_read_predictors(table, formula, options) for formula in formulas]
     predictors = {name: column for columns in reversed(each) for name, column in columns.items()}
     responses = read_responses(table, kind, expression, options)
 
-    strata = {name: predictors[name] for f in formulas if f.strata for name in names_in(f.strata)}
+    stratified = filter(None, (formula.stratified_by for formula in formulas))
+    strata = {name: predictors[name] for name in names_in(*stratified)}
     droppable = predictors if options.missing == "drop" else {}
     clusters = read_clusters(table, options.cluster_columns, options)
     in_use, missing = complete_rows(responses | clusters | extras | strata | droppable, len(table.frame))
@@ -41,11 +50,16 @@ def prepare(table: Table, formulas: Sequence[Formula], options: Options) -> list
     responses, extras, predictors = (taken(columns, in_use) for columns in (responses, extras, predictors))
     holes = count_holes(predictors, int(in_use.sum()))
 
-    family, weights = kind.learn(expression, responses, options), np.ones(in_use.sum())
+    family, weights = family.coded(responses), np.ones(in_use.sum())
     grouping = find_units(table, in_use, formulas, predictors, options)
     aside, prepared = {*responses, *clusters, *table.attached}, []
     for formula, columns in zip(formulas, each, strict=True):
-        spec = DesignSpec.learn(formula.terms, formula.strata, columns, formula.raw, in_use, formula.offset)
+        if formula.base:
+            spec = formula.base.extended(formula.terms, columns, in_use)
+        else:
+            spec = DesignSpec.learn(
+                formula.terms, formula.strata, columns, formula.raw, in_use, formula.offset
+            )
         design = design_of(spec, taken(columns, in_use), table, in_use)
         account = Account(
             table.path,
@@ -88,6 +102,16 @@ def read_responses(
     return responses
 
 
+def read_like(known: Mapping[str, Column | None], table: Table, options: Options) -> dict[str, Column]:
+    """Columns in the terms of those that a model was fitted to. A published model takes them as they come."""
+    table.require(list(known))
+    columns = {}
+    for name, model in known.items():
+        column = interpret(table, name, options.letter_case, bool(model and model.levels))
+        columns[name] = column.like(model) if model else column
+    return columns
+
+
 def read_clusters(table: Table, names: Sequence[str], options: Options) -> dict[str, Column]:
     table.require(names)
     return {name: interpret(table, name, options.letter_case, True) for name in names}
@@ -123,9 +147,9 @@ def check_groups(cases: Cases, options: Options) -> None:
 
 def _read_predictors(table: Table, formula: Formula, options: Options) -> dict[str, Column]:
     categories = wanted_as_categories(*formula.parts)
-    columns = {
-        name: interpret(table, name, options.letter_case, name in categories) for name in formula.predictors
-    }
+    columns = read_like(formula.known, table, options)
+    for name in filter(lambda name: name not in formula.known, formula.predictors):
+        columns[name] = interpret(table, name, options.letter_case, name in categories)
     swept_in = (column for name, column in columns.items() if name not in formula.named)
     reasons = {c.name: c.unfit or "looks like an identifier" for c in swept_in if c.unfit or is_identifier(c)}
     if reasons:

@@ -43,7 +43,7 @@ def find_units(
         units = join_groups(grouping.units, copies)
         grouping = grouping._replace(units=units, copies=rows - int(copies.max()) - 1)
 
-    if formulas and (strata := formulas[0].strata):
+    if formulas and (strata := formulas[0].stratified_by):
         sets = renumber(evaluate(strata, predictors).values)
         units = join_groups(grouping.units, sets)
         are_many_and_small = rows / (sets.max() + 1) <= min(SMALL_STRATUM, sets.max() + 1)

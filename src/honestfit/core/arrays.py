@@ -58,6 +58,11 @@ def logit(risk: Any) -> Vector:
     return np.log(risk / (1 - risk))
 
 
+def cloglog(risk: Any) -> Vector:
+    """The log cumulative hazard that gives a risk."""
+    return np.log(-np.log1p(-np.clip(risk, 1e-8, 1 - 1e-8)))
+
+
 def expit(log_odds: Any) -> Vector:
     return 1 / (1 + np.exp(-np.maximum(log_odds, -700)))
 

@@ -11,6 +11,7 @@ PathLike = str | os.PathLike[str]
 
 FORMATS = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "table": (".csv", ".md")}
 FORMATS["coefficients"] = FORMATS["table"]
+FORMATS["model"] = (".json",)
 
 
 def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dict[str, tuple[Path, str]]:

@@ -17,16 +17,20 @@ Check = Callable[[str, Any], Any]
 
 METHODS = ("auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", "all")
 SHRINKING_PENALTIES = ("lasso", "ridge", "elastic-net")
+PENALTIES = ("none", *SHRINKING_PENALTIES, "firth")
+UPDATES = ("closed-test", "intercept", "slope", "refit")
 LISTS = ("unpenalised", "metrics", "cluster", "competing", "missing_codes")
 MODEL_OPTIONS = ("model", "penalty", "lambda_", "alpha", "unpenalised", "tuning_folds", "select", "p_stay")
 FAMILY_OPTIONS = ("event", "threshold", "horizon", "competing")  # only some kinds of outcome have these
 FOR_READING = ("missing_codes", "letter_case", "decimal", "sheet")
+FOR_PUBLISHING = ("event", "horizon", "competing", "threshold")
 FOR_EVALUATING = (
     *FOR_READING,
     "subset",
     "metrics",
     "threshold",
     "horizon",
+    "event",
     "competing",
     "cluster",
     "by",
@@ -159,9 +163,7 @@ def option(default: Any, check: Check, help: str) -> Any:
 @dataclass(frozen=True, eq=False)
 class Options:
     model: Any = option(None, _model, "logistic (cox for a Surv outcome), or linear")
-    penalty: str | None = option(
-        None, one_of("none", *SHRINKING_PENALTIES, "firth"), "none, lasso, ridge, elastic-net or firth"
-    )
+    penalty: str | None = option(None, one_of(*PENALTIES), "none, lasso, ridge, elastic-net or firth")
     lambda_: str | float = option("min", _lambda, "the penalty's strength: min, 1se or a number")
     alpha: float = option(0.5, number(0, 1, ends=True), "the lasso's share of an elastic net")
     unpenalised: tuple[str, ...] = option((), names, "columns that are never shrunk or dropped")
@@ -192,6 +194,8 @@ class Options:
     permutations: int = option(0, whole(0), "shuffles of the outcome, for a p-value")
     shrink: bool = option(False, switch, "also give the coefficients shrunk by the calibration slope")
     external: Any = option(None, anything, "a file of outside data to score the model on")
+    how: str = option("closed-test", one_of(*UPDATES), ", ".join(UPDATES))
+    add: str | None = option(None, text, "terms to add to the model, such as a new marker")
     seed: int = option(0, whole(0, 2**64), "the same seed gives the same result")
     jobs: int | None = option(None, whole(-1, 10_000), "cores to use (all)")
     progress: bool = option(True, switch, "show a progress bar for long work")
@@ -207,9 +211,7 @@ class Options:
         """With what a user passed for a job that takes only some of the options."""
         checked = _checked(given)
         if idle := [name for name in checked if name not in allowed]:
-            raise InputError(
-                f"The option {idle[0]} has no meaning for {job}, which takes: {', '.join(allowed)}."
-            )
+            raise InputError(f"The option {idle[0]} has no meaning for {job}.")
         return dataclasses.replace(self, **checked)
 
     def changed(self) -> dict[str, Any]:
@@ -258,3 +260,8 @@ def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
         if name not in checks:
             raise unknown("option", name, checks)
     return {name: checks[name](name, value) for name, value in given.items() if value is not None}
+
+
+ALL = tuple(field.name for field in dataclasses.fields(Options))
+FOR_VALIDATING = tuple(name for name in ALL if name not in ("how", "add"))
+FOR_UPDATING = tuple(name for name in ALL if name not in (*MODEL_OPTIONS, "permutations", "shrink"))

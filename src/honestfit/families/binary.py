@@ -1,7 +1,7 @@
 """An event that did or did not happen, and the logistic likelihood."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,10 +14,10 @@ from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.core.series import decay, log_one_plus
 from honestfit.families import likelihood
-from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Family, Outcome
+from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Family, Noise, Outcome, StoredOutcome
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns
-from honestfit.formula.syntax import Expression, Name
+from honestfit.formula.syntax import Expression, Name, source
 
 
 class Binary(NamedTuple):
@@ -81,6 +81,7 @@ class BinaryFamily(Family):
 
     name, model, regression = "binary", "logistic", "logistic regression"
     ratio, asks = "odds_ratio", "probabilities"
+    stated_as, link_function = ("risk", "score", "log_odds"), "logit"
     penalties = ("firth", *Family.penalties)
 
     @classmethod
@@ -88,12 +89,25 @@ class BinaryFamily(Family):
         return {expression.name} if isinstance(expression, Name) else set()
 
     @classmethod
-    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self:
-        return cls(expression, Status.of_two_values(expression, columns, options.event))
+    def declare(cls, expression: Expression, options: Options) -> Self:
+        return cls(expression, Status(expression)).under(options)
+
+    def under(self, options: Options) -> Self:
+        return replace(self, status=self.status.under(options.event))
+
+    def coded(self, columns: Columns) -> Self:
+        return replace(self, status=self.status.of_two_values(columns))
+
+    def stored(self) -> StoredOutcome:
+        return StoredOutcome(self.name, source(self.expression), **self.status.stored())
 
     @classmethod
-    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
-        return "y", {"y": rng.permutation(np.arange(rows) < events).astype(int)}
+    def restored(cls, expression: Expression, stored: StoredOutcome) -> Self:
+        return cls(expression, Status.restored(expression, stored))
+
+    @classmethod
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise:
+        return Noise("y", {"y": rng.permutation(np.arange(rows) < events).astype(int)}, {})
 
     def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Binary:
         return Binary(self.status.happened(columns))
@@ -107,7 +121,7 @@ class BinaryFamily(Family):
             )
 
     @property
-    def event(self) -> str:
+    def event(self) -> str | None:
         return self.status.level
 
     @property

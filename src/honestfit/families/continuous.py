@@ -12,7 +12,7 @@ from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.families import likelihood
-from honestfit.families.family import FEWEST_CASES, Family, Outcome
+from honestfit.families.family import FEWEST_CASES, Family, Noise, Outcome
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.syntax import Expression
 
@@ -78,15 +78,15 @@ class ContinuousFamily(Family):
     name, model, regression = "continuous", "linear", "linear regression"
     predicted, bounds, asks = "value", (-math.inf, math.inf), "values"
     schemes = ("bootstrap", "cv", "loo")
-    takes = ()
+    takes, stated_as = (), ("mean",)
 
     @classmethod
-    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self:
+    def declare(cls, expression: Expression, options: Options) -> Self:
         return cls(expression)
 
     @classmethod
-    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
-        return "y", {"y": rng.standard_normal(rows)}
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise:
+        return Noise("y", {"y": rng.standard_normal(rows)}, {})
 
     def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Continuous:
         return Continuous(np.array(evaluate(self.expression, columns).numbers()))

@@ -12,10 +12,12 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector
+from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.predictions import Predictions
 from honestfit.formula.evaluate import Columns
-from honestfit.formula.syntax import Expression
+from honestfit.formula.stored import Stored
+from honestfit.formula.syntax import Expression, source
 
 FEWEST_CASES = 5
 AT_THRESHOLD = ["sensitivity", "specificity", "ppv", "npv", "net_benefit"]
@@ -80,6 +82,26 @@ class Baseline(NamedTuple):
     levels: Matrix  # by linear predictor, time and stratum
 
 
+class Noise(NamedTuple):
+    """A random outcome."""
+
+    left_side: str  # of a formula
+    columns: dict[str, Any]  # among them y
+    options: dict[str, Any]  # without which that outcome could not be read
+
+
+class StoredOutcome(Stored, frozen=True):
+    """The outcome as a model file holds it."""
+
+    kind: str
+    expression: str
+    event: str | None = None
+    levels: tuple[str, ...] = ()  # all the values of the status
+    codes: tuple[str, ...] = ()  # where they differ from the levels
+    horizons: tuple[float, ...] = ()
+    competing: tuple[str, ...] | None = None  # empty if the user said that none competes
+
+
 @dataclass(frozen=True, eq=False)
 class Family(ABC):
     expression: Expression  # the formula's left side
@@ -93,6 +115,9 @@ class Family(ABC):
     bounds: ClassVar[tuple[float, float]] = (0, 1)  # of what is predicted
     takes: ClassVar[tuple[str, ...]] = ("event", "threshold")  # those of FAMILY_OPTIONS that have a meaning
     has_strata: ClassVar[bool] = False
+    has_baseline: ClassVar[bool] = False
+    stated_as: ClassVar[tuple[str, ...]] = ()  # the forms that a published model can take
+    link_function: ClassVar[str] = "I"  # from a prediction to its link, as a formula names it
     penalties: ClassVar[tuple[str, ...]] = ("none", *SHRINKING_PENALTIES)
     schemes: ClassVar[tuple[str, ...]] = ("bootstrap", "cv", "loo", "pairs")
 
@@ -110,12 +135,29 @@ class Family(ABC):
 
     @classmethod
     @abstractmethod
-    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self: ...
+    def declare(cls, expression: Expression, options: Options) -> Self:
+        """As far as it is known before any data are seen."""
+
+    def coded(self, columns: Columns) -> Self:
+        """With what the first data tell, such as which value is the event."""
+        return self
+
+    def stated(self, form: str, baseline_survival: Any) -> tuple[Self, Baseline | None]:
+        """For a published model that is given in one of the forms of `stated_as`."""
+        if baseline_survival is not None:
+            raise InputError("baseline_survival needs a Surv(time, status) outcome and log_hazard=.")
+        return self, None
+
+    def stored(self) -> StoredOutcome:
+        return StoredOutcome(self.name, source(self.expression))
+
+    @classmethod
+    def restored(cls, expression: Expression, stored: StoredOutcome) -> Self:
+        return cls(expression)
 
     @classmethod
     @abstractmethod
-    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
-        """A formula's left side, and random columns for it."""
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise: ...
 
     @abstractmethod
     def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Outcome: ...
@@ -137,6 +179,11 @@ class Family(ABC):
         return {}
 
     # Fitting and predicting
+
+    @property
+    def links(self) -> int:
+        """How many linear predictors a model has."""
+        return 1
 
     def parts(self, outcome: Outcome) -> Sequence[Outcome]:
         """The outcome of each regression that the model is made of."""

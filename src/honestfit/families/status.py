@@ -1,13 +1,17 @@
 """Which value of a column, or which condition, is the event."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError, listing
+from honestfit.families.family import StoredOutcome
 from honestfit.formula.evaluate import Columns, evaluate
+from honestfit.formula.stored import require
 from honestfit.formula.syntax import COMPARISONS, Call, Expression, names_in, quote
+from honestfit.tables.cells import text_of
 from honestfit.tables.column import Column
 
 USUAL_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))  # the second is the event
@@ -17,45 +21,72 @@ MOST_VALUES = 10  # a column with more is a measurement
 @dataclass(frozen=True, eq=False)
 class Status:
     expression: Expression
-    known: Column  # its levels, without rows
-    event: int  # the event's position among them
+    level: str | None = None  # the event's value; None until the user or the data have said
+    known: Column | None = None  # all the values, without rows; None until data have been seen
 
-    @classmethod
-    def of_two_values(cls, expression: Expression, columns: Columns, event: object) -> "Status":
-        column = evaluate(expression, columns).as_category()
+    def under(self, event: object) -> "Status":
+        """Other data may code the outcome in another way."""
+        return self if event is None else Status(self.expression, text_of(event))
+
+    def of_two_values(self, columns: Columns) -> "Status":
+        if self.known:
+            return self
+        column = evaluate(self.expression, columns).as_category()
         if (count := len(column.present())) != 2:
             raise InputError(
                 f"The outcome {column.name!r} must have two values, but has "
                 f"{'only one value' if count == 1 else f'{count:,} values'}: {_values(column)}. "
                 + _advice(column.name, count)
             )
-        return cls(expression, column.take(np.arange(0)), _find_event(column, event, one_and_two=False))
+        return self._learned(column, one_and_two=False)
 
-    @classmethod
-    def of_follow_up(cls, expression: Expression, columns: Columns, event: object) -> "Status":
+    def of_follow_up(self, columns: Columns) -> "Status":
         """All may have had the event, and follow-up may end in several other ways."""
-        column = evaluate(expression, columns).as_category()
+        if self.known:
+            return self
+        column = evaluate(self.expression, columns).as_category()
         if (count := len(column.present())) > MOST_VALUES:
             raise InputError(
                 f"The status {column.name!r} has {count:,} values: {_values(column)}. "
                 "In Surv(time, status) the time comes first."
             )
-        return cls(expression, column.take(np.arange(0)), _find_event(column, event, one_and_two=True))
+        return self._learned(column, one_and_two=True)
 
-    @property
-    def level(self) -> str:
-        return self.known.levels[self.event]
+    def _learned(self, column: Column, one_and_two: bool) -> "Status":
+        level = column.levels[_find_event(column, self.level, one_and_two)]
+        return Status(self.expression, level, Column(column.name, np.zeros(0), column.levels, column.codes))
+
+    def stored(self) -> dict[str, Any]:
+        levels, codes = (self.known.levels, self.known.codes) if self.known else ((), ())
+        return {"event": self.level, "levels": levels, "codes": () if codes == levels else codes}
+
+    @classmethod
+    def restored(cls, expression: Expression, stored: StoredOutcome) -> "Status":
+        levels, codes = stored.levels, stored.codes or stored.levels
+        require(len(codes) == len(levels) and (not levels or stored.event in levels), "its event is unclear")
+        return cls(
+            expression, stored.event, Column(str(expression), np.zeros(0), levels, codes) if levels else None
+        )
 
     @property
     def words(self) -> str:
         conditions = (*COMPARISONS, "%in%", "&", "|")
         is_condition = isinstance(self.expression, Call) and self.expression.function in conditions
-        if is_condition and self.level.casefold() in ("1", "true"):
+        if self.level is None or (is_condition and self.level.casefold() in ("1", "true")):
             return str(self.expression)
         return f"{self.expression} = {self.level}"
 
     def happened(self, columns: Columns) -> Vector:
-        return (evaluate(self.expression, columns).like(self.known).values == self.event).astype(np.float64)
+        assert self.known is not None and self.level is not None
+        column = evaluate(self.expression, columns).as_category()
+        if unseen := [value for value in column.present() if self.known.find(value) is None]:
+            message = (
+                f"The outcome {column.name!r} holds {listing(map(repr, unseen))}, but the model knows it as "
+                f"{listing(map(repr, self.known.levels))}. If these data code it another way, name their "
+                "event with event=."
+            )
+            raise InputError(message, column.name, "event", column.present())
+        return (column.like(self.known).values == self.known.levels.index(self.level)).astype(np.float64)
 
     def other_endings(self, columns: Columns) -> Column | None:
         """The column behind the status, with the events' rows missing, if it is one column of few values."""

@@ -1,6 +1,7 @@
 """Time to an event. The likelihood is in cox.py."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,10 +12,11 @@ from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.families.cox import NO_HAZARD, Survival, log_hazards, risk_of, uncensored
-from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family
+from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family, Noise, StoredOutcome
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns, evaluate
-from honestfit.formula.syntax import Call, Expression, Name
+from honestfit.formula.stored import require
+from honestfit.formula.syntax import Call, Expression, Name, source
 
 GRID_STEPS = 50  # at least, in a baseline curve
 LOPSIDED = (
@@ -42,7 +44,8 @@ class SurvivalFamily(Family):
     others_are_censored: bool = False  # whether the user has said that no event competes
 
     name, model, regression = "survival", "cox", "Cox regression with Efron's ties"
-    ratio, asks, has_strata = "hazard_ratio", "survival", True
+    ratio, asks, has_strata, has_baseline = "hazard_ratio", "survival", True, True
+    stated_as, link_function = ("risk", "score", "log_hazard"), "cloglog"
     takes = ("event", "threshold", "horizon", "competing")
 
     @classmethod
@@ -73,21 +76,52 @@ class SurvivalFamily(Family):
                 )
 
     @classmethod
-    def learn(cls, expression: Expression, columns: Columns, options: Options) -> Self:
-        status = Status.of_follow_up(_split(expression)[1], columns, options.event)
-        return cls(expression, status).under(options)
+    def declare(cls, expression: Expression, options: Options) -> Self:
+        return cls(expression, Status(_split(expression)[1])).under(options)
+
+    def coded(self, columns: Columns) -> Self:
+        return replace(self, status=self.status.of_follow_up(columns))
+
+    def stated(self, form: str, baseline_survival: Any) -> tuple[Self, Baseline]:
+        """Without a baseline there is a ranking and a slope, but no risk."""
+        survival = _by_time(baseline_survival) if baseline_survival is not None else {}
+        if survival and form != "log_hazard":
+            raise InputError("baseline_survival goes with log_hazard=.")
+        if form == "risk" and not self.horizon:
+            raise InputError("A risk needs horizon=, the time by which it is predicted.", option="horizon")
+        times, levels = np.array(list(survival), float), np.log(-np.log(list(survival.values())))
+        if form == "risk":  # its link is already the log cumulative hazard
+            times, levels = np.array([self.horizon]), np.zeros(1)
+        horizons = self.horizons or tuple(times[-1:].tolist())
+        return replace(self, horizons=horizons), Baseline(np.zeros(1), times, levels.reshape(1, -1, 1))
+
+    def stored(self) -> StoredOutcome:
+        competing = () if self.others_are_censored else None
+        status = self.status.stored()
+        return StoredOutcome(
+            self.name, source(self.expression), horizons=self.horizons, competing=competing, **status
+        )
 
     @classmethod
-    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> tuple[str, dict[str, Any]]:
+    def restored(cls, expression: Expression, stored: StoredOutcome) -> Self:
+        require(time_and_status(expression) is not None, "its outcome has no time")
+        require(all(horizon > 0 for horizon in stored.horizons), "a horizon is not above 0")
+        status = Status.restored(_split(expression)[1], stored)
+        return cls(expression, status, stored.horizons, stored.competing is not None)
+
+    @classmethod
+    def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise:
         status = rng.permutation(np.arange(rows) < events).astype(int)
-        return "Surv(time, y)", {"y": status, "time": rng.exponential(size=rows)}
+        return Noise("Surv(time, y)", {"y": status, "time": rng.exponential(size=rows)}, {})
 
     def under(self, options: Options) -> Self:
         if options.competing not in ((), ("none",)):
             raise InputError("There is no model for competing events. competing='none' censors them.")
         horizons = (options.horizon,) if options.horizon else self.horizons
         settled = self.others_are_censored or bool(options.competing)
-        return replace(self, horizons=horizons, others_are_censored=settled)
+        return replace(
+            self, status=self.status.under(options.event), horizons=horizons, others_are_censored=settled
+        )
 
     def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Survival:
         happened, time = self.status.happened(columns), evaluate(_split(self.expression)[0], columns)
@@ -163,7 +197,7 @@ class SurvivalFamily(Family):
 
     def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:
         link = links - baseline.centres[0]
-        if self.horizon is None:
+        if self.horizon is None or not len(baseline.times):
             return Predictions(link, link)
         link += level_at(baseline, self.horizon)[strata]
         return Predictions(link, link, risk_of(link))
@@ -198,7 +232,7 @@ class SurvivalFamily(Family):
         return replace(self, horizons=(horizon,)), outcome.at(horizon)
 
     @property
-    def event(self) -> str:
+    def event(self) -> str | None:
         return self.status.level
 
     @property
@@ -214,7 +248,7 @@ class SurvivalFamily(Family):
         )
 
     def equation(self, baseline: Baseline, strata: dict[int, str]) -> tuple[str, list[str]]:
-        if self.horizon is None:
+        if self.horizon is None or not len(baseline.times):
             return f"relative hazard of {self.subject}: exp(lp)", []
         hazards = np.exp(level_at(baseline, self.horizon))
         lines = [f"H = {hazards[i]:.10g} in stratum {name}" for i, name in strata.items()]
@@ -225,7 +259,7 @@ class SurvivalFamily(Family):
         self, baseline: Baseline, intercepts: Vector, strata: dict[int, str]
     ) -> dict[str, Any]:
         """The cumulative hazard at the horizon where every column is 0. Only its log need be in range."""
-        if self.horizon is None:
+        if self.horizon is None or not len(baseline.times):
             return {}
         levels = level_at(baseline, self.horizon) + intercepts[0] - baseline.centres[0]
         logs = {name: levels[i] for i, name in (strata or {0: "all"}).items()}
@@ -249,14 +283,34 @@ def level_at(baseline: Baseline, time: float) -> Vector:
     """Each stratum's log cumulative hazard. Between the curve's times, the hazard is taken as constant."""
     times, levels = baseline.times, baseline.levels[0]
     after = int(np.searchsorted(times, time))
-    if after == len(times):
-        known = f"only up to {times[-1]:g}" if len(times) else "at no time"
-        raise InputError(f"horizon={time:g} cannot be used: the model's baseline hazard is known {known}.")
-    if times[after] == time:
+    if after < len(times) and times[after] == time:
         return levels[after]
+    if after == len(times) or len(times) < GRID_STEPS:
+        known = (
+            f"at {listing(f'{t:g}' for t in times)}" if len(times) < GRID_STEPS else f"up to {times[-1]:g}"
+        )
+        raise InputError(f"horizon={time:g} cannot be used: the model's baseline is known only {known}.")
     start, before = (times[after - 1], np.exp(levels[after - 1])) if after else (0.0, 0.0)
     share = (time - start) / (times[after] - start)
     return np.log(np.maximum(before + share * (np.exp(levels[after]) - before), math.exp(NO_HAZARD)))
+
+
+def _by_time(baseline_survival: Any) -> dict[float, float]:
+    """From a mapping, or from "5=0.93" as on the command line."""
+    advice = "baseline_survival must map each time to the chance of no event by then, such as {5: 0.93}."
+    try:
+        pairs = (
+            baseline_survival.items()
+            if isinstance(baseline_survival, Mapping)
+            else (text.split("=") for text in baseline_survival)
+        )
+        survival = dict(sorted((float(time), float(chance)) for time, chance in pairs))
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(advice) from None
+    chances = [1.0, *survival.values(), 0.0]
+    if not survival or min(survival) <= 0 or not (np.diff(chances) < 0).all():
+        raise InputError(f"{advice} The chances lie between 0 and 1, and fall with time.")
+    return survival
 
 
 def _split(expression: Expression) -> tuple[Expression, Expression]:

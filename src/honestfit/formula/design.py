@@ -19,7 +19,7 @@ from honestfit.formula.factors import (
     learn_factor,
     learn_offset,
 )
-from honestfit.formula.layout import Layout, Pieces, lay_out, without_margin
+from honestfit.formula.layout import Layout, Pieces, distinct, lay_out, without_margin
 from honestfit.formula.syntax import Expression, Name, names_in
 from honestfit.formula.terms import Term
 
@@ -109,6 +109,19 @@ class DesignSpec:
             part: f.conventional() if isinstance(f, Category) else f for part, f in self.factors.items()
         }
         return replace(self, factors=factors)
+
+    def extended(self, terms: Sequence[Term], columns: Columns, in_use: Mask) -> "DesignSpec":
+        """With the columns of more terms after its own. Factors that it has keep their knots and levels."""
+        if not terms:
+            return self
+        pinned, parts = without_margin([*self.terms, *terms]), (part for term in terms for part in term)
+        new = {p: learn_factor(p, columns, in_use, p in pinned) for p in parts if p not in self.factors}
+        factors, everything = {**self.factors, **new}, [*self.terms, *terms]
+        added = lay_out(everything, factors)
+        pieces = added.pieces[len(self.terms) :]
+        names = added.names[len(added.names) - sum(map(len, pieces)) :]
+        chosen = Layout([*self.layout.pieces, *pieces], distinct([*self.names, *names]))
+        return replace(self, terms=everything, factors=factors, chosen=chosen)
 
     def narrowed(self, used: Mask) -> "DesignSpec":
         """With only the intercept and the used columns, under the same names. Strata and offset stay."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.core import limits
-from honestfit.core.arrays import Mask, Vector
+from honestfit.core.arrays import Mask, Vector, cloglog, logit
 from honestfit.core.errors import InputError, unknown
 from honestfit.formula.syntax import COMPARISONS, Call, Constant, Expression, Name, number_of, walk
 from honestfit.tables.cells import number_in, text_of
@@ -28,6 +28,8 @@ INSTEAD = {
 }
 ONE_ARGUMENT: dict[str, Callable[..., Any]] = {
     **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p", "exp", "sqrt", "abs")},
+    "logit": lambda risk: logit(_a_risk(risk)),
+    "cloglog": lambda risk: cloglog(_a_risk(risk)),
     "-": np.negative,
     "!": np.logical_not,
 }
@@ -113,6 +115,17 @@ def wanted_as_categories(*expressions: Expression) -> set[str]:
     return {inside.name for call in calls for inside in call.arguments if isinstance(inside, Name)}
 
 
+def levels_named_in(*expressions: Expression) -> dict[str, list[str]]:
+    """By column: the text that it is compared with."""
+    named: dict[str, list[str]] = {}
+    for part in (part for expression in expressions for part in walk(expression)):
+        match part:
+            case Call("==" | "!=" | "%in%", (Name(name), other)):
+                texts = [c.value for c in walk(other) if isinstance(c, Constant) and isinstance(c.value, str)]
+                named[name] = list(dict.fromkeys([*named.get(name, []), *texts]))
+    return named
+
+
 def _crossed(name: str, categories: list[Column]) -> Column:
     """One category for each combination that occurs. Strata have no missing values."""
     cells = np.column_stack([category.values for category in categories]).astype(np.intp)
@@ -162,3 +175,12 @@ def _apply(function: Callable[..., Any], expression: Call, columns: Columns, che
             "Change the term, as in log(x + 1), or correct those rows."
         )
     return Column(str(expression), result)
+
+
+def _a_risk(values: Vector) -> Vector:
+    if (outside := (values < 0) | (values > 1)).any():
+        raise InputError(
+            f"A risk must lie between 0 and 1, and {outside.sum():,} do not, such as {values[outside][0]:g}. "
+            "Divide percentages by 100, as in risk='percent / 100'. For points that only rank use score=."
+        )
+    return values

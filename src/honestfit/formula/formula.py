@@ -1,12 +1,15 @@
 """A formula, resolved against a table: which columns play which part."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from honestfit.core.arrays import cached
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
+from honestfit.formula.design import DesignSpec
 from honestfit.formula.syntax import DOT, Call, Expression, Name, mentioned, names_in, parse_formula, walk
 from honestfit.formula.terms import Term, expand
+from honestfit.tables.column import Column
 from honestfit.tables.table import Table
 
 
@@ -19,6 +22,8 @@ class Formula:
     named: set[str]  # the columns that were written out, and did not come in through `.`
     raw: bool = False  # whether the model encodes plain columns itself
     offset: Expression | None = None  # what stands inside offset(), or the sum of several
+    base: DesignSpec | None = None  # an existing model's design, to which the terms are added
+    known: Mapping[str, Column | None] = field(default_factory=dict)  # how that model reads its columns
 
     @classmethod
     def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
@@ -70,13 +75,17 @@ class Formula:
             )
         return formula
 
+    @property
+    def stratified_by(self) -> Expression | None:
+        return self.base.strata.expression if self.base and self.base.strata else self.strata
+
     @cached
     def parts(self) -> list[Expression]:
         return [*(part for term in self.terms for part in term), *filter(None, [self.strata, self.offset])]
 
     @cached
     def predictors(self) -> list[str]:
-        return names_in(*self.parts)
+        return list(dict.fromkeys([*self.known, *names_in(*self.parts)]))
 
 
 def _offset(predictors: Expression, terms: list[Term]) -> Expression | None:

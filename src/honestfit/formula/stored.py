@@ -16,11 +16,11 @@ from honestfit.formula.syntax import Call, Expression, Name, names_in, parse_exp
 from honestfit.tables.column import Column
 
 
-class _Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Stored(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     pass
 
 
-class StoredFactor(_Stored, frozen=True):
+class StoredFactor(Stored, frozen=True):
     """A plain number or a condition needs none of these."""
 
     value: str | None = None  # what is computed, where that is not the factor's own text
@@ -31,12 +31,12 @@ class StoredFactor(_Stored, frozen=True):
     order: tuple[int, ...] = ()  # positions in `levels`, the reference first
 
 
-class StoredTerm(_Stored, frozen=True):
+class StoredTerm(Stored, frozen=True):
     factors: tuple[str, ...]
     columns: dict[str, tuple[int, ...]]  # in order: each one's label, and its piece of each factor
 
 
-class StoredSpec(_Stored, frozen=True):
+class StoredSpec(Stored, frozen=True):
     terms: tuple[StoredTerm, ...]
     factors: dict[str, StoredFactor]  # empty if the columns go to an outside model as they are
     strata: StoredFactor | None = None
@@ -59,26 +59,26 @@ def to_stored(spec: DesignSpec) -> StoredSpec:
 
 def from_stored(stored: StoredSpec) -> DesignSpec:
     """The spec has exactly the stored columns, as a narrowed one has."""
-    parts = {text: _parsed(text) for term in stored.terms for text in term.factors}
+    parts = {text: parsed(text) for term in stored.terms for text in term.factors}
     if stored.factors:
-        _require(parts.keys() == stored.factors.keys(), "its terms and its factors do not match")
+        require(parts.keys() == stored.factors.keys(), "its terms and its factors do not match")
     factors = {parts[text]: _factor(factor, parts[text]) for text, factor in stored.factors.items()}
     terms = [tuple(parts[text] for text in term.factors) for term in stored.terms]
-    _require(all(terms) and len(set(map(frozenset, terms))) == len(terms), "a term is empty or repeated")
+    require(all(terms) and len(set(map(frozenset, terms))) == len(terms), "a term is empty or repeated")
     for term, own in zip(terms, stored.terms, strict=True):
-        _require(bool(factors) or (len(term) == 1 and isinstance(term[0], Name)), "its factors are missing")
+        require(bool(factors) or (len(term) == 1 and isinstance(term[0], Name)), "its factors are missing")
         counts = [len(factors[part].names) if factors else 1 for part in term]
-        _require(len(set(own.columns.values())) == len(own.columns), f"{own.factors} repeats a column")
+        require(len(set(own.columns.values())) == len(own.columns), f"{own.factors} repeats a column")
         for name, pieces in own.columns.items():
             exist = len(pieces) == len(term) and all(0 <= i < n for i, n in zip(pieces, counts, strict=True))
-            _require(exist, f"the column {name!r} uses a level or piece that does not exist")
+            require(exist, f"the column {name!r} uses a level or piece that does not exist")
     names = ["Intercept", *(name for term in stored.terms for name in term.columns)]
-    _require(len(set(names)) == len(names), "two columns have one name")
+    require(len(set(names)) == len(names), "two columns have one name")
     return DesignSpec(
         terms,
         factors,
-        _category(stored.strata, _parsed(stored.strata.value or "")) if stored.strata else None,
-        _parsed(stored.offset) if stored.offset is not None else None,
+        _category(stored.strata, parsed(stored.strata.value or "")) if stored.strata else None,
+        parsed(stored.offset) if stored.offset is not None else None,
         Layout([list(term.columns.values()) for term in stored.terms], names),
     )
 
@@ -93,14 +93,14 @@ def _stored_factor(factor: Factor, part: Expression | None) -> StoredFactor:
 
 
 def _factor(stored: StoredFactor, part: Expression) -> Factor:
-    expression = part if stored.value is None else _parsed(stored.value)
-    _require(set(names_in(expression)) == set(names_in(part)), f"{part} is computed from other columns")
-    _require(is_curve(part) == (stored.curve is not None), f"{part} and its curve do not match")
+    expression = part if stored.value is None else parsed(stored.value)
+    require(set(names_in(expression)) == set(names_in(part)), f"{part} is computed from other columns")
+    require(is_curve(part) == (stored.curve is not None), f"{part} and its curve do not match")
     if stored.levels or stored.order or stored.codes or stored.name is not None:
         return _category(stored, expression)
     if stored.curve:
         is_of_kind = isinstance(part, Call) and part.function == stored.curve.__struct_config__.tag
-        _require(is_of_kind and _is_sound(stored.curve), f"the knots or weights of {part} are impossible")
+        require(is_of_kind and _is_sound(stored.curve), f"the knots or weights of {part} are impossible")
     if is_condition(part):
         return Condition(expression, label_of(part))
     return Quantity(expression, label_of(part), stored.curve)
@@ -109,9 +109,7 @@ def _factor(stored: StoredFactor, part: Expression) -> Factor:
 def _category(stored: StoredFactor, expression: Expression) -> Category:
     levels, codes = stored.levels, stored.codes or stored.levels
     agree = 0 < len(set(levels)) == len(codes) and sorted(stored.order) == list(range(len(levels)))
-    _require(
-        agree and len(codes) == len(levels) and bool(stored.name), f"the levels of {expression} disagree"
-    )
+    require(agree and len(codes) == len(levels) and bool(stored.name), f"the levels of {expression} disagree")
     return Category(expression, Column(str(stored.name), np.empty(0), levels, codes), np.array(stored.order))
 
 
@@ -143,15 +141,15 @@ def _has_shape(weights: tuple[tuple[float, ...], ...], rows: int, width: int) ->
     return len(weights) == rows and all(len(w) == width and any(w) and np.isfinite(w).all() for w in weights)
 
 
-def _parsed(text: str) -> Expression:
+def parsed(text: str) -> Expression:
     try:
         expression = parse_expression(text)
     except InputError:
         raise InputError(f"The saved model is damaged: {text[:200]!r} cannot be read.") from None
-    _require(bool(names_in(expression)), f"{text[:200]!r} uses no column")
+    require(bool(names_in(expression)), f"{text[:200]!r} uses no column")
     return expression
 
 
-def _require(holds: bool, otherwise: str) -> None:
+def require(holds: bool, otherwise: str) -> None:
     if not holds:
         raise InputError(f"The saved model is damaged: {otherwise}.")

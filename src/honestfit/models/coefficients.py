@@ -44,6 +44,8 @@ def equation(model: Model) -> str:
     """Written so that the model can be used without honestfit."""
     if (fit := model.regression) is None:
         return ""
+    if fit.gives == "score":
+        return f"a higher lp means {model.family.subject}\n{written_sum(model.spec, fit.coefficients[0])}"
     values = fit.coefficients[0].copy()
     if fit.baseline is not None:
         values[0] -= fit.baseline.centres[0]

@@ -19,6 +19,12 @@ from honestfit.models.regression import RegressionFit, baseline_of, links_of
 
 CARRIED = ("metrics", "threshold", "cluster", "missing", "missing_codes", "letter_case", "decimal", "seed")
 OF_THE_MACHINE = ("jobs", "progress")
+UPDATED = {
+    "original": "left as it was",
+    "intercept": "updated in its intercept or baseline",
+    "slope": "updated in its intercept or baseline and its slope",
+    "refit": "refitted in full",
+}
 
 
 def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None = None) -> Model:
@@ -38,8 +44,12 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
     cases = replace(cases, design=design)
     if shrinkage is not None:
         fit = _shrunk(cases, fit, shrinkage)
-    whole = not cases.account.strata  # the curve of a matched set would tell of its few patients
-    fit = replace(fit, baseline=baseline_of(cases, cases.weights, fit.coefficients, whole))
+    if fit.baseline and fit.step != "original":
+        fit = replace(fit, coefficients=fit.coefficients * (design.spec.owners >= 0))  # it has no intercept
+        whole = not cases.account.strata  # the curve of a matched set would tell of its few patients
+        fit = replace(fit, baseline=baseline_of(cases, cases.weights, fit.coefficients, whole))
+    if fit.step:
+        description = f"{description}, {UPDATED[fit.step]}"
     why_not = (
         "the coefficients were shrunk" if shrinkage is not None else _why_no_intervals(cases, fit, options)
     )
@@ -96,6 +106,7 @@ def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> 
 
 def _why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
     reasons = {
+        "it is another model's update": fit.step and options.how != "refit",
         "the model is penalised": options.penalty not in (None, "none"),
         "the predictors were selected on these rows": options.select,
         "the outcome is separated, so some coefficients have no finite value": fit.separated,

@@ -43,6 +43,7 @@ class Model:
         None  # for a model that selects: the share of bootstrap refits that kept each term
     )
     performance: Mapping[str, Any] = field(default_factory=dict)  # what its validation found
+    is_published: bool = False
 
     @property
     def family(self) -> Family:
@@ -71,15 +72,13 @@ class Model:
         if fit is None or fit.used.all():
             return self
         spec = self.spec.narrowed(fit.used)
-        guesses = self.imputer.guesses if self.imputer else {}
-        helpers = {helper for name in spec.inputs if name in guesses for helper, _ in guesses[name].helpers}
+        guesses = self.imputer.guesses.values() if self.imputer else []
+        helpers = {helper for guess in guesses for helper, _ in guess.helpers} - set(spec.inputs)
         template = replace(
             template,
             spec=spec,
             columns={name: template.columns[name] for name in spec.inputs},
-            helpers={
-                name: known for name, known in template.columns.items() if name in helpers - set(spec.inputs)
-            },
+            helpers={name: known for name, known in template.columns.items() if name in helpers},
             ranges={name: template.ranges[name] for name in spec.inputs if name in template.ranges},
         )
         return replace(self, template=template, fit=replace(fit, coefficients=fit.coefficients[:, fit.used]))
@@ -111,7 +110,9 @@ class Model:
         complete = complete_rows(required, len(table.frame))[0]
         values = np.full(len(complete), np.nan)
         if complete.any():
-            found = self.predictions(self.template.design(columns, table, complete))
+            found = self.predictions(
+                self.template.design(self.template.with_named_levels(columns), table, complete)
+            )
             wanted = found.expected if found.gives("expected") and not scores else found.score
             values[complete] = np.ravel(np.asarray(wanted))
         return values, self.template.far_out(columns)

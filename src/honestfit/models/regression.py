@@ -1,6 +1,6 @@
 """The built-in models: a solver's coefficients, which the family turns into predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class RegressionFit:
     rank: int = 0
     separated: bool = False  # some coefficient has no finite best value
     strength: float | None = None  # lambda
+    gives: str = "link"  # or, of a published model, "risk" for a column of risks and "score" if it only ranks
+    step: str | None = None  # of an update: how far it went
     error = None
 
     @classmethod
@@ -42,8 +44,17 @@ class RegressionFit:
         """The design's columns that have a coefficient, and the intercept's."""
         return np.append(True, self.coefficients[:, 1:].any(axis=0))
 
+    @property
+    def has_level(self) -> bool:
+        """Whether it predicts risks or means, and does not only compare cases."""
+        lacks_baseline = self.baseline is not None and not (self.family.horizon and len(self.baseline.times))
+        return self.gives != "score" and not lacks_baseline
+
     def predict(self, design: Design) -> Predictions:
-        return self.family.predictions(links_of(self.coefficients, design), self.baseline, design.strata)
+        found = self.family.predictions(links_of(self.coefficients, design), self.baseline, design.strata)
+        if self.gives == "risk" and found.expected is not None:  # back from its link, 0.2 must still be 0.2
+            return replace(found, expected=found.expected.round(13))
+        return Predictions(found.score) if self.gives == "score" else found
 
     def lean(self) -> "RegressionFit":
         return self

@@ -8,6 +8,8 @@ from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.version import __version__
 from honestfit.estimates.auto import AGREEMENT, MOST_SEPARATED, judges
 from honestfit.estimates.methods import METHODS
+from honestfit.models.finishing import UPDATED
+from honestfit.models.updating import LEVEL
 from honestfit.report.phrases import (
     Section,
     count,
@@ -29,6 +31,8 @@ REFERENCES = {
     "statistic. Part 2: asymptotic methods and evaluation. Stat Med 2006;25:559-573.",
     "uno": "Uno H, et al. On the C-statistics for evaluating overall adequacy of risk prediction procedures "
     "with censored survival data. Stat Med 2011;30:1105-1117.",
+    "vergouwe": "Vergouwe Y, et al. A closed testing procedure to select an appropriate method for updating "
+    "prediction models. Stat Med 2017;36:4529-4539.",
     "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
     "prediction models. Med Decis Making 2006;26:565-574.",
 }
@@ -57,7 +61,7 @@ def methods(result: Validation, plots: list[str], title: str = "Methods") -> Sec
     sentences = [
         *_data(result.cases, result.options, "learned within each resample from its training rows"),
         *_model(result, cite),
-        *_validation(result, cite),
+        *([] if result.is_fixed else _validation(result, cite)),
         *_intervals(result, cite),
         *_curves(result, plots, cite),
         *_extras(result),
@@ -100,6 +104,20 @@ def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
 
 def _model(result: Validation, cite: _Citations) -> Iterator[str]:
     options = result.options
+    if result.is_fixed:
+        yield f"The model ({result.model.description}) was applied unchanged, and no optimism was subtracted."
+        return
+    if result.update:
+        added = f", with {options.add} added" if options.add else ""
+        yield f"An existing {result.cases.family.regression} was {UPDATED[result.update.step]}{added}."
+        if len(result.update.shares) > 1:
+            yield (
+                f"That update was chosen by a closed procedure of likelihood-ratio tests at {LEVEL} "
+                f"{cite('vergouwe')}. The choice and the update were repeated in every resample."
+            )
+        else:
+            yield "The update was repeated in every resample."
+        return
     if options.outside_model:
         yield f"The model, {result.model.description}, was refitted in full in every resample."
         return

@@ -41,7 +41,7 @@ def _about_the_model(result: Validation) -> Iterator[str]:
         yield (
             f"The estimate holds only if these {columns} predictors were not picked beforehand on these rows."
         )
-    if fit is None:
+    if fit is None or result.update:
         return
     if fit.separated:
         where = separators(cases, result.model)

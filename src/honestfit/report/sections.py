@@ -6,13 +6,14 @@ from collections.abc import Mapping
 from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
+from honestfit.models.updating import LEVEL
 from honestfit.report import notes, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Group, Subgroups
 from honestfit.studies.noise import NoiseStudy
-from honestfit.studies.validation import Validation
+from honestfit.studies.validation import Update, Validation
 
 MOST_KEPT_SHOWN = 10
 MOST_COEFFICIENTS_SHOWN = 200
@@ -42,9 +43,25 @@ def _result(result: Validation) -> list[Section]:
     ]
     found += [side_by_side(result)] if result.options.method == "all" else []
     found += [_kept(result)] if result.model.kept is not None else []
+    found += _update(result.update) if result.update else []
     found += sections(result.shrunk) if result.options.shrink else []
     outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
     return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+
+
+def _update(update: Update) -> list[Section]:
+    before = Section("Before the update", ["The model as it was, on these rows."], _estimates(update.before))
+    if not update.tests:
+        return [before]
+    grid = [["Step", "Deviance above the refit's", "Degrees of freedom", "p", "Chosen in refits"]]
+    for step, share in update.shares.items():
+        test = update.tests.get(step)
+        cells = (
+            [f"{test.deviance_gained:z.2f}", str(test.degrees), f"{test.p_value:.2g}"] if test else [""] * 3
+        )
+        grid.append([step + " (chosen)" * (step == update.step), *cells, f"{share:.0%}"])
+    words = f"The simplest step that the full refit does not beat at p < {LEVEL} is taken."
+    return [before, Section("The closed test", [words], grid)]
 
 
 def _groups(study: Validation | Evaluation) -> list[Section]:
@@ -92,13 +109,16 @@ def _model(model: Model) -> list[Section]:
     if model.regression is None:
         return [Section("The model", [f"{model.description}, fitted to all rows."])]
     table = coefficient_table(model)
-    table, words = table[table.coefficient != 0], ["Fitted to all rows."]
+    table, words = (
+        table[table.coefficient != 0],
+        [f"This is {model.description}." if model.is_published else "Fitted to all rows."],
+    )
     if model.shrinkage is not None:
         words = [
             f"Each coefficient is multiplied by {model.shrinkage:.3f}, and the intercept or "
             "baseline refitted."
         ]
-    elif model.why_no_intervals:
+    elif model.why_no_intervals and not model.is_published:
         words.append(f"No intervals are given, because {model.why_no_intervals}.")
     if len(table) > MOST_COEFFICIENTS_SHOWN:
         words.append(

@@ -1,13 +1,17 @@
 """The verdict: the one paragraph that a hurried reader needs."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.base import Metric
+from honestfit.models.finishing import UPDATED
 from honestfit.report.phrases import count, far_out_in_words, figure, span, with_counts
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
@@ -18,6 +22,9 @@ FAR_OFF = 0.03  # in the leading metric: beyond this Harrell's figure is mislead
 WELL_BELOW = (
     0.05  # the internal interval, for a figure from elsewhere to lead however wide its own interval is
 )
+MISREAD = 3  # times too high or too low: a published model is seldom that far off by itself
+RISK_NAME = re.compile(r"risk|prob|pred(?!n)", re.IGNORECASE)
+UNCHANGED = "Nothing was refitted."
 FAIR_SLOPE = (0.8, 1.25)
 FAIR_RATIO = (0.9, 1 / 0.9)  # of observed to expected
 FAIR_SHIFT = 0.1  # of the calibration intercept: in log odds, or in standard deviations of a measurement
@@ -34,6 +41,13 @@ class _Setting(NamedTuple):
 
 def verdict(result: Validation) -> list[str]:
     lead, cases = result.lead, result.cases
+    if result.is_fixed:
+        here = _Setting("On these data", lead, is_forecast=False)
+        return [
+            _performance(here, lead.metric, cases),
+            *_miscalibration(result.metrics, cases, "Its"),
+            UNCHANGED,
+        ]
     elsewhere = [_in_new_centres(result.centres)] if result.centres else []
     if result.external:
         where = (
@@ -45,7 +59,8 @@ def verdict(result: Validation) -> list[str]:
     lower = [setting for setting in elsewhere if _is_clearly_lower(setting.found, lead)]
     own = _Setting("On new cases from the same setting" if elsewhere else "On new cases", lead)
 
-    sentences = [_performance(setting, lead.metric, cases) for setting in lower]
+    sentences = [*_about_update(result)] if result.update else []
+    sentences += [_performance(setting, lead.metric, cases) for setting in lower]
     if lower:
         own = own._replace(where="Only on new cases from the same setting")
     sentences.append(_performance(own, lead.metric, cases))
@@ -59,7 +74,7 @@ def verdict(result: Validation) -> list[str]:
         where = "held-out rows" if result.options.holdout else "outside data"
         sentences += _miscalibration(result.external.metrics, result.external.cases, f"On the {where} its")
         sentences += _far_out(result.external.cases)
-    sentences += [_why(result), *rows_in_use(cases)]
+    sentences += [*_refitted_risk(result), _why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
         within = f" within each {result.options.by}" if result.options.by else ""
@@ -79,7 +94,7 @@ def evaluation_verdict(evaluation: Evaluation) -> list[str]:
     if evaluation.centres:
         sentences.append(_performance(_in_new_centres(evaluation.centres), lead.metric, cases))
     sentences += [*_miscalibration(evaluation.metrics, cases, "Its"), *_far_out(cases)]
-    return [*sentences, "Nothing was refitted.", *rows_in_use(cases)]
+    return [*sentences, UNCHANGED, *_suspicions(evaluation), *rows_in_use(cases)]
 
 
 def comparison_verdict(comparison: Comparison) -> list[str]:
@@ -100,7 +115,14 @@ def comparison_verdict(comparison: Comparison) -> list[str]:
     why = (
         ", since it does not bear out Harrell's bootstrap here" if comparison.first.assessment.doubts else ""
     )
-    sentences.append(f"All estimates are by {METHODS[comparison.first.method].label}{why}.")
+    fixed = [repr(name) for name, result in comparison.results.items() if result.is_fixed]
+    if fixed:
+        sentences.append(f"Scored as published or saved, and never refitted: {', '.join(fixed)}.")
+    if len(fixed) < len(comparison.results):
+        sentences.append(
+            f"{'The other' if fixed else 'All'} estimates are by "
+            f"{METHODS[comparison.first.method].label}{why}."
+        )
     return [*sentences, *rows_in_use(comparison.first.cases)]
 
 
@@ -128,6 +150,49 @@ def rows_in_use(cases: Cases) -> Iterator[str]:
             f"Copies of another row, kept with it in resampling: {account.copies:,} (copies='separate' "
             "parts them)."
         )
+
+
+def _about_update(result: Validation) -> Iterator[str]:
+    update, options = result.update, result.options
+    assert update is not None
+    before = update.before
+    yield _performance(
+        _Setting("As it was", before.lead, is_forecast=False), before.lead.metric, before.cases
+    )
+    yield from _miscalibration(before.metrics, before.cases, "Its")
+    done = UPDATED[update.step] + (f", and {options.add} was added" if options.add else "")
+    if len(update.shares) > 1:
+        yield f"By the closed test it is {done}, as in {update.shares[update.step]:.0%} of the refits."
+    else:
+        yield f"It is now {done}."
+
+
+def _refitted_risk(result: Validation) -> Iterator[str]:
+    """A risk that is refitted as the only predictor is recalibrated, which hides how far off it was."""
+    columns = list(result.cases.design.columns.values())
+    if len(columns) != 1 or columns[0].levels or result.update or result.is_fixed:
+        return
+    name, values = columns[0].name, columns[0].values[columns[0].observed]
+    most = 100 if RISK_NAME.search(name) else 1
+    if values.min() >= 0 and values.max() <= most and len(np.unique(values)) > 2:
+        yield (
+            f"This refits {name}, so if that is another model's prediction, its own calibration is not "
+            "shown: "
+            "to judge it as it stands, use evaluate (in Python, honestfit.published)."
+        )
+
+
+def _suspicions(evaluation: Evaluation) -> Iterator[str]:
+    model, cases = evaluation.model, evaluation.cases
+    ratio = evaluation.metrics.get("oe_ratio")
+    if model.is_published and ratio and not 1 / MISREAD < ratio.estimate < MISREAD:
+        yield (
+            "So large a gap often means a misread equation: check the units, that no odds or hazard ratio "
+            "stands for its coefficient, and that terms are centred if the baseline was given at their means."
+        )
+    fitted_to = model.performance.get("metrics", {}).get(evaluation.lead.metric.name, {}).get("apparent")
+    if model.performance.get("rows") == len(cases) and math.isclose(fitted_to or 0, evaluation.lead.estimate):
+        yield "These seem to be the same rows that the model was fitted to, so the figures are too good."
 
 
 def _in_new_centres(centres: Centres) -> _Setting:

@@ -1,7 +1,6 @@
 """The model to take away."""
 
 import warnings
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,21 +8,20 @@ import pandas as pd
 from honestfit.cases.conditions import take_subset
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
+from honestfit.core.files import PathLike
 from honestfit.core.options import FOR_EVALUATING, FOR_READING
 from honestfit.families import check_options
 from honestfit.models.coefficients import coefficient_table, coefficients, equation, model_facts
 from honestfit.models.model import Model
+from honestfit.models.writing import as_json
 from honestfit.report.phrases import far_out_in_words
 from honestfit.results.evaluation import EvaluationResult
 from honestfit.results.findings import Findings
 from honestfit.studies.evaluation import evaluate, with_outcome
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class FinalModel(Findings[Model]):
     """It holds none of the rows that it was fitted to."""
-
-    source: str | None = None  # the file that it came from
 
     def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
@@ -46,7 +44,19 @@ class FinalModel(Findings[Model]):
         check_options(type(model.family), checked)
         table = with_outcome(model.template.open(new_data, checked), y, model.family.expression)
         table = take_subset(table, checked) if checked.subset else table
-        return EvaluationResult(evaluate(model, model.template.cases(table, checked), checked))
+        return EvaluationResult(evaluate(model, model.template.cases(table, checked), checked), self.inputs)
+
+    def save(self, path: PathLike) -> None:
+        """As readable JSON, which `honestfit.load_model` reads. It holds no patient's value."""
+        self.save_files({"model": path})
+
+    def content(self, what: str, format: str, kind: str | None) -> bytes:
+        return as_json(self.study) if what == "model" else super().content(what, format, kind)
+
+    @property
+    def performance(self) -> dict[str, Any]:
+        """What its validation found: the method, rows, events and metrics. Empty for a published model."""
+        return dict(self.study.performance)
 
     @property
     def coefficients(self) -> pd.Series | None:
@@ -78,10 +88,6 @@ class FinalModel(Findings[Model]):
                 "Only an outside model has an estimator. This one has coefficients and an equation."
             )
         return predictor.estimator
-
-    @property
-    def inputs(self) -> list[str]:
-        return list(filter(None, [self.source]))
 
     def table(self) -> pd.DataFrame:
         """One row to a coefficient, with its odds or hazard ratio, and 95% intervals where they are valid."""

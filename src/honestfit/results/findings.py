@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -24,6 +24,7 @@ Study = TypeVar("Study")
 @dataclass(frozen=True, eq=False, repr=False)
 class Findings(ABC, Generic[Study]):
     study: Study
+    sources: Sequence[str] = ()  # files that it came from, besides its data
 
     @abstractmethod
     def table(self) -> pd.DataFrame: ...
@@ -34,7 +35,7 @@ class Findings(ABC, Generic[Study]):
     @property
     def inputs(self) -> list[str]:
         """The files that were read, and so may not be written."""
-        return []
+        return list(self.sources)
 
     def to_dict(self) -> dict[str, Any]:
         """What --json prints. An undefined value is None."""

@@ -31,12 +31,12 @@ class Result(Scorecard[Validation]):
     @property
     def model(self) -> FinalModel:
         """The model fitted to all rows."""
-        return FinalModel(self.study.model, self.study.cases.account.path)
+        return FinalModel(self.study.model, self.inputs)
 
     @property
     def shrunk(self) -> FinalModel:
         """The model with its coefficients multiplied by the corrected calibration slope."""
-        return FinalModel(self.study.shrunk, self.study.cases.account.path)
+        return FinalModel(self.study.shrunk, self.inputs)
 
     @property
     def coefficients(self) -> pd.Series | None:
@@ -59,14 +59,26 @@ class Result(Scorecard[Validation]):
         return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
 
     @property
+    def update(self) -> dict[str, Any] | None:
+        """Of `honestfit.update`: the step, how often refits took each, the tests, and the model before."""
+        if (found := self.study.update) is None:
+            return None
+        tests = {step: test._asdict() | {"p_value": test.p_value} for step, test in found.tests.items()}
+        return {
+            "step": found.step,
+            "shares": dict(found.shares),
+            "tests": tests,
+            "before": EvaluationResult(found.before),
+        }
+
+    @property
     def permutation(self) -> Permutation | None:
         return self.study.permutation
 
     @property
     def inputs(self) -> list[str]:
-        return [
-            path for part in (self.study, self.study.external) if part and (path := part.cases.account.path)
-        ]
+        paths = (part.cases.account.path for part in (self.study, self.study.external) if part)
+        return [*self.sources, *filter(None, paths)]
 
     def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
         """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
@@ -90,11 +102,13 @@ class Result(Scorecard[Validation]):
         done = self.study.assessment.evidence.refits
         allowed = ["method", *(name for name, scheme in SCHEME_OF_OPTION.items() if scheme not in done)]
         checked = self.study.options.updated({"method": method, **options}, allowed, "with_method")
-        return Result(by_other_method(self.study, checked))
+        return Result(by_other_method(self.study, checked), self.sources)
 
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "coefficients":
             return table_bytes(self.model.table(), format)
+        if what == "model":
+            return self.model.content(what, format, kind)
         return super().content(what, format, kind)
 
     def facts(self) -> dict[str, Any]:
@@ -106,6 +120,7 @@ class Result(Scorecard[Validation]):
             "external_shrunk": self.external_shrunk,
             "centres": self.centres,
             "subgroups": self.subgroups,
+            "update": self.update,
             "permutation": self.permutation and self.permutation.facts(),
         }
         return {

@@ -1,9 +1,10 @@
 """Several models on the same rows and the same resamples: does the new one add anything?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError, listing
@@ -12,11 +13,14 @@ from honestfit.estimates.differences import Difference, difference
 from honestfit.families import family_for
 from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
+from honestfit.models.model import Model
+from honestfit.models.updating import Fixed
 from honestfit.resampling.schemes import enough_repeats
 from honestfit.studies.assessing import assess, refuse_idle_options, schemes_for
+from honestfit.studies.update import as_text, formula_of
 from honestfit.studies.validation import Validation, conclude
 
-NOT_FOR_COMPARING = ("by", "subgroups", "permutations", "shrink", "holdout", "external")
+NOT_FOR_COMPARING = ("by", "subgroups", "permutations", "shrink", "holdout", "external", "how", "add")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,28 +37,38 @@ class Comparison:
         return self.results[self.baseline]
 
 
+class _Entry(NamedTuple):
+    formula: str | None
+    options: dict[str, Any]
+    fixed: Model | None = None  # a published or saved model, which is never refitted
+
+
 def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Comparison:
     named = _named(models)
     if unused := [name for name in NOT_FOR_COMPARING if name in Options.of(given).changed()]:
         raise InputError(f"The option {unused[0]} belongs to validate, not to compare.")
-    texts, own = zip(*(_split(name, model) for name, model in named.items()), strict=True)
-    table, outcome, shared = open_data(data, texts, y, given)
-    each = [replace(Options.of({**given, **extra}), cluster=shared.cluster) for extra in own]
-    formulas = [Formula.resolve(text, table, outcome, o) for text, o in zip(texts, each, strict=True)]
-    if len({(f.outcome, family_for(f.outcome, o)) for f, o in zip(formulas, each, strict=True)}) > 1:
-        found = listing(f"{name!r} has {f.outcome}" for name, f in zip(named, formulas, strict=True))
-        raise InputError(
-            f"The models must predict the same outcome, and all as events or all as a measurement: {found}."
-        )
-    if len({formula.strata for formula in formulas}) > 1:
-        raise InputError(
-            "The models must have the same strata(), since only cases in one stratum are ranked."
-        )
-
-    prepared = prepare(table, formulas, each[0])
+    entries = [_entry(name, model) for name, model in named.items()]
+    table, outcome, shared = open_data(data, [entry.formula for entry in entries], y, given)
+    common = {name: value for name, value in given.items() if name not in MODEL_OPTIONS}
+    each = [
+        replace(Options.of(common if entry.fixed else {**given, **entry.options}), cluster=shared.cluster)
+        for entry in entries
+    ]
+    formulas = [
+        formula_of(entry.fixed, table, options, with_helpers=options.missing != "drop")
+        if entry.fixed
+        else Formula.resolve(entry.formula, table, outcome, options)
+        for entry, options in zip(entries, each, strict=True)
+    ]
+    _check_alike(named, entries, formulas, each)
+    declared = next((entry.fixed.family for entry in entries if entry.fixed), None)
+    prepared = prepare(table, formulas, each[0], declared)
     refuse_idle_options(shared, schemes_for(prepared[0], shared, any(options.selects for options in each)))
     repeats = shared.repeats or max(map(enough_repeats, prepared))
-    learners = [choose_learner(cases, options) for cases, options in zip(prepared, each, strict=True)]
+    learners = [
+        _fixed(name, entry.fixed, cases) if entry.fixed else choose_learner(cases, options)
+        for name, entry, cases, options in zip(named, entries, prepared, each, strict=True)
+    ]
     assessments = [
         assess(learner, cases, replace(options, repeats=repeats), options.selects)
         for learner, cases, options in zip(learners, prepared, each, strict=True)
@@ -85,13 +99,47 @@ def _named(models: Any) -> dict[str, Any]:
     return {str(name): model for name, model in models.items()}
 
 
-def _split(name: str, model: Any) -> tuple[str | None, dict[str, Any]]:
-    """A model's formula, and its own options."""
+def _entry(name: str, model: Any) -> _Entry:
     if isinstance(model, str):
-        return model, {}
+        return _Entry(model, {})
+    if isinstance(model, Model):
+        return _Entry(as_text(model.essential), {}, model.essential)
     own = dict(model) if isinstance(model, Mapping) else {"model": model}
     if stray := own.keys() - {"formula", *MODEL_OPTIONS}:
         raise InputError(
             f"Model {name!r} may set only formula, {listing(MODEL_OPTIONS)}; not {listing(stray)}."
         )
-    return own.pop("formula", None), own
+    return _Entry(own.pop("formula", None), own)
+
+
+def _check_alike(
+    named: Iterable[str], entries: list[_Entry], formulas: list[Formula], each: list[Options]
+) -> None:
+    kinds = {
+        (formula.outcome, type(entry.fixed.family) if entry.fixed else family_for(formula.outcome, options))
+        for entry, formula, options in zip(entries, formulas, each, strict=True)
+    }
+    if len(kinds) > 1:
+        found = listing(f"{name!r} has {f.outcome}" for name, f in zip(named, formulas, strict=True))
+        raise InputError(
+            f"The models must predict the same outcome, and all as events or all as a measurement: {found}."
+        )
+    if len({formula.stratified_by for formula in formulas}) > 1:
+        raise InputError(
+            "The models must have the same strata(), since only cases in one stratum are ranked."
+        )
+
+
+def _fixed(name: str, model: Model, cases: Cases) -> Fixed:
+    own, common = model.family.event, cases.family.event
+    if own and common and own.casefold() != common.casefold():
+        raise InputError(
+            f"{name!r} predicts {model.family.subject}, but the event here is {cases.family.subject}."
+        )
+    if cases.account.imputed and not model.imputer:
+        raise InputError(
+            f"{name!r} is never refitted, and has no imputer for the holes in "
+            f"{listing(cases.account.imputed)}. "
+            "Use missing='drop'."
+        )
+    return Fixed(model.under(cases.family))

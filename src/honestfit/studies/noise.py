@@ -77,8 +77,8 @@ def _draw(
 ) -> tuple[Cases, Options]:
     size, rng = task[0], stream(options.seed, "tables", *task)
     frame = pd.DataFrame(rng.standard_normal((rows, size)), columns=[f"x{j + 1}" for j in range(size)])
-    outcome, columns = family.noise(rows, events, rng)
-    table, options = Table(frame.assign(**columns)), replace(options, seed=int(rng.integers(2**31)))
+    outcome, columns, needed = family.noise(rows, events, rng)
+    table, options = Table(frame.assign(**columns)), replace(options, seed=int(rng.integers(2**31)), **needed)
     return prepare(table, [Formula.resolve(f"{outcome} ~ .", table, None, options)], options)[0], options
 
 

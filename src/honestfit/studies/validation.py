@@ -1,5 +1,6 @@
 """The main study: how well a model fitted to these rows will do on new ones."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -14,12 +15,21 @@ from honestfit.metrics.calibration import SLOPE
 from honestfit.models.finishing import finish, shrinkage_by
 from honestfit.models.learner import Learner
 from honestfit.models.model import Model
+from honestfit.models.updating import Fixed, Test
 from honestfit.studies import selection
 from honestfit.studies.assessing import assess, reassess, refuse_idle_options, schemes_for
 from honestfit.studies.evaluation import Evaluation, evaluate
 from honestfit.studies.groups import Centres, Subgroups, corrected_subgroups, unseen_centres
 from honestfit.studies.permutation import Permutation, permutation_test
 from honestfit.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class Update:
+    before: Evaluation  # the original model on these rows
+    step: str
+    tests: Mapping[str, Test]  # of the full refit against each simpler step, if the closed test chose
+    shares: Mapping[str, float]  # of the refits that chose each step
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,7 @@ class Validation:
     centres: Centres | None = None
     subgroups: Subgroups | None = None
     permutation: Permutation | None = None
+    update: Update | None = None
 
     @property
     def cases(self) -> Cases:
@@ -49,14 +60,24 @@ class Validation:
     def lead(self) -> Estimate:
         return next(iter(self.metrics.values()))
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it is of a published or saved model in a comparison."""
+        return isinstance(self.learner, Fixed)
+
     @cached
     def model(self) -> Model:
+        if isinstance(self.learner, Fixed):
+            return self.learner.model
         kept = selection.kept(self.assessment.evidence) if self.options.selects else None
         performance = {
             "method": METHODS[self.method].label,
             "rows": len(self.cases),
             "events": self.cases.events,
-            "metrics": {name: found.figures() for name, found in self.metrics.items()},
+            "metrics": {
+                name: {key: None if math.isnan(value) else value for key, value in found.figures().items()}
+                for name, found in self.metrics.items()
+            },
         }
         return replace(self.assessment.once(_finished), kept=kept, performance=performance)
 
@@ -85,7 +106,9 @@ def validate(learner: Learner, cases: Cases, options: Options, with_harrell: boo
 def by_other_method(validation: Validation, options: Options) -> Validation:
     learner, evidence = validation.learner, replace(validation.assessment.evidence, options=options)
     outside = validation.external.cases if validation.external else None
-    return conclude(learner, reassess(learner, evidence, options.selects), outside)
+    return replace(
+        conclude(learner, reassess(learner, evidence, options.selects), outside), update=validation.update
+    )
 
 
 def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = None) -> Validation:
