@@ -39,6 +39,7 @@ FOR_EVALUATING = (
     "jobs",
     "progress",
 )
+FOR_NOISE = (*MODEL_OPTIONS, "resamples", "folds", "repeats", "seed", "jobs", "progress")
 
 
 def flag(name: str) -> str:
@@ -252,6 +253,13 @@ class Options:
                 raise InputError(f"The option {name} needs {what}.")
         if self.missing == "keep" and not self.outside_model:
             raise InputError("missing='keep' is for a model= that handles missing values. Use 'impute'.")
+
+
+FOR_COMPARING = tuple(
+    field.name
+    for field in dataclasses.fields(Options)
+    if field.name not in ("by", "subgroups", "permutations", "shrink", "holdout", "external")
+)
 
 
 def _checked(given: Mapping[str, Any]) -> dict[str, Any]:
