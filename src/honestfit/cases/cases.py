@@ -31,6 +31,7 @@ class Account:
     copies: int = 0  # rows that repeat an earlier one
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
     strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
+    attached: tuple[str, ...] = ()  # columns that were passed beside the table
 
 
 @dataclass(frozen=True, eq=False)

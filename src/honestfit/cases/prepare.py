@@ -72,6 +72,7 @@ def prepare(
             copies=grouping.copies,
             people=grouping.people,
             strata=grouping.strata,
+            attached=table.attached,
         )
         outcome = family.outcome(responses, design.strata, weights)
         prepared.append(

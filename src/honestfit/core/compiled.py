@@ -4,15 +4,16 @@ import contextlib
 import functools
 import hashlib
 import os
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core.caching import FunctionCache, NullCache
 from numba.extending import overload
+
+from honestfit.core.progress import say
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -38,13 +39,47 @@ def _cache_folder() -> str:
     return str(folder) if os.access(folder, os.W_OK) else ""
 
 
+class _Cache(NullCache):
+    """numba's cache, but a file that cannot be read or written only means compiling again."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.files: Any = NullCache()
+        if not (folder := _cache_folder()):
+            return
+        others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder  # type: ignore[attr-defined]
+        try:
+            with contextlib.suppress(RuntimeError):  # numba found nowhere to write
+                files = FunctionCache(function)
+                if Path(files.cache_path).is_relative_to(folder):  # its other places would go stale
+                    self.files = files
+        finally:
+            numba.config.CACHE_DIR = others  # type: ignore[attr-defined]
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            if (compiled := self.files.load_overload(sig, target_context)) is not None:
+                return compiled
+        except Exception:  # a damaged pickle can raise anything
+            with contextlib.suppress(OSError):
+                self.files.flush()
+        _say_why_it_is_slow()
+        return None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        with contextlib.suppress(Exception):  # saving reads the index too
+            self.files.save_overload(sig, cres)
+
+
+@functools.cache
+def _say_why_it_is_slow() -> None:
+    say("compiling for this machine (first use only, a few seconds)")
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, so threads share the resamples."""
-    others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()  # type: ignore[attr-defined]
-    try:
-        return numba.njit(function, nogil=True, cache=bool(_cache_folder()), **FLAGS)  # type: ignore[return-value]
-    finally:
-        numba.config.CACHE_DIR = others  # type: ignore[attr-defined]
+    dispatcher: Any = numba.njit(function, nogil=True, **FLAGS)
+    dispatcher._cache = _Cache(function)  # where cache=True would put numba's own
+    return dispatcher
 
 
 def inner(function: F) -> F:
@@ -67,20 +102,3 @@ def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
         return function
 
     return register
-
-
-class _CompileNotice(event.Listener):
-    """Says, once, why a first run is slow."""
-
-    said = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.said and started.data["dispatcher"].py_func.__module__.startswith("honestfit."):
-            self.said = True
-            print("honestfit: compiling for this machine (first use only, a few seconds)", file=sys.stderr)
-
-    def on_end(self, ended: Any) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())

@@ -1,5 +1,6 @@
 """Writing files: whole or not at all, and never over an input."""
 
+import contextlib
 import os
 import secrets
 from collections.abc import Iterable, Mapping
@@ -34,12 +35,16 @@ def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dic
 
 
 def write_whole(contents: Mapping[Path, bytes]) -> None:
-    for path, content in contents.items():
-        partial = path.with_name(f".{secrets.token_hex(8)}.partial")
-        try:
-            partial.write_bytes(content)
+    """No file is replaced until all are on the disk."""
+    partials = {path: path.with_name(f".{secrets.token_hex(8)}.partial") for path in contents}
+    try:
+        for path, partial in partials.items():
+            partial.write_bytes(contents[path])
+        for path, partial in partials.items():
             partial.replace(path)
-        except OSError as error:
-            raise InputError(f"Cannot write {path.name!r}: {error.strerror}.") from error
-        finally:
-            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path.name!r}: {error.strerror}.") from error
+    finally:
+        for partial in partials.values():
+            with contextlib.suppress(OSError):
+                partial.unlink()

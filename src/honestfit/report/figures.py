@@ -1,7 +1,10 @@
 """Making a figure of a plot, without pyplot's global state."""
 
+import contextlib
 import io
+import threading
 import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import matplotlib
@@ -9,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from honestfit.core.errors import InputError, listing
+from honestfit.report.lettering import make_legible
 from honestfit.report.plots import plots_of
 
 STYLE: Any = {
@@ -21,6 +25,9 @@ STYLE: Any = {
     "legend.framealpha": 0.85,
     "legend.edgecolor": "none",
 }
+SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "honestfit"}
+
+_styling = threading.Lock()
 
 
 class _Displayed(Figure):
@@ -31,16 +38,17 @@ class _Displayed(Figure):
         return file.getvalue()
 
 
-def draw(study: object, kind: str | None, ax: Axes | None) -> Figure:
+def draw(study: object, kind: str | None, ax: Axes | None, own_fonts: bool = True) -> Figure:
     plots = plots_of(study)
     if (chosen := plots.get(kind or next(iter(plots), ""))) is None:
         others = f"It has: {listing(plots)}." if plots else "It has none."
         raise InputError(f"This result has no {repr(kind) + ' ' if kind else ''}plot. {others}")
-    with matplotlib.rc_context(STYLE):
+    with _styled(STYLE):
         ax = ax or _Displayed(figsize=(6.4, chosen.height), layout="constrained").subplots()
         chosen.draw(ax)
         for axis in (ax.xaxis, ax.yaxis):
             axis.get_major_ticks()  # ticks are made when first needed, and take the style of that moment
+        make_legible(ax, own_fonts)
     figure = ax.get_figure(root=True)
     assert figure is not None
     return figure
@@ -48,13 +56,23 @@ def draw(study: object, kind: str | None, ax: Axes | None) -> Figure:
 
 def render(study: object, kind: str | None, format: str) -> bytes:
     """The same run gives the same bytes. An SVG keeps its text as text, in the reader's own fonts."""
-    figure, file = draw(study, kind, None), io.BytesIO()
+    figure, file = draw(study, kind, None, own_fonts=format != "svg"), io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "honestfit"}),
-        warnings.catch_warnings(),
-    ):
+    with _styled(SVG_STYLE), warnings.catch_warnings():
         if format == "svg":
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure.savefig(file, format=format, dpi=150, metadata=undated)
     return file.getvalue()
+
+
+@contextlib.contextmanager
+def _styled(style: Mapping[str, Any]) -> Iterator[None]:
+    """One thread at a time. rc_context would put back every setting, and so undo other threads' changes."""
+    settings: Any = matplotlib.rcParams
+    with _styling:
+        usual = {name: settings[name] for name in style}
+        settings.update(style)
+        try:
+            yield
+        finally:
+            settings.update(usual)

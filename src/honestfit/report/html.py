@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from honestfit.core.text import printable, reworded
 from honestfit.report.document import document
 from honestfit.report.figures import render
 from honestfit.report.plots import plots_of
@@ -15,12 +16,12 @@ from honestfit.report.sections import sections
 def as_page(study: object) -> str:
     plots = list(plots_of(study))
     opening, later = document(study, plots)
-    return _template("page.html").render(opening=opening, pictures=_pictures(study, plots), later=later)
+    return _filled("page.html", opening=opening, pictures=_pictures(study, plots), later=later)
 
 
 def as_notebook_cell(study: object) -> str:
     pictures = _pictures(study, list(plots_of(study))[:1])
-    return _template("body.html").render(opening=sections(study), pictures=pictures, later=[])
+    return _filled("body.html", opening=sections(study), pictures=pictures, later=[])
 
 
 def _pictures(study: object, kinds: list[str]) -> list[dict[str, Any]]:
@@ -30,6 +31,10 @@ def _pictures(study: object, kinds: list[str]) -> list[dict[str, Any]]:
         {"caption": plots[kind].caption, "data": base64.b64encode(render(study, kind, "svg")).decode()}
         for kind in kinds
     ]
+
+
+def _filled(name: str, **parts: Any) -> str:
+    return printable(_template(name).render(reworded=reworded, **parts))
 
 
 @functools.cache

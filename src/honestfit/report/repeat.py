@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.core.options import MODEL_OPTIONS, flag
+from honestfit.core.options import MODEL_OPTIONS, flag, several
+from honestfit.core.typed import as_word
+from honestfit.formula.syntax import mentioned
 from honestfit.report.phrases import Section
 from honestfit.studies.validation import Validation
 
@@ -28,9 +30,17 @@ def repeat(results: Mapping[str, Validation]) -> Section:
         "compare" if others else "validate",
     )
     formulas = [result.cases.formula for result in results.values()]
-    if data and not differ and all(map(_can_be_typed, shared.values())):
-        words = [word for name, value in shared.items() for word in _typed(name, value)]
-        command = shlex.join(["honestfit", verb, data, *formulas, *words])
+    attached = first.cases.account.attached
+    for name in ("cluster", "by", "subgroups"):
+        if set(several(name, shared.get(name))) & set(attached):
+            shared[name] = ...
+    if set(attached) & set(mentioned(formulas[0].partition("~")[0])):
+        shared["y"] = ...
+        formulas = [formula[formula.index("~") :] for formula in formulas]
+    if data and not differ and _can_be_typed((data, *formulas, *shared.values())):
+        words = [_typed(name, value) for name, value in shared.items()]
+        path = f"./{data}" if data.startswith("-") and data != "-" else data
+        command = shlex.join(["honestfit", verb, path, *formulas, *words])
     else:
         models = [
             "{"
@@ -59,19 +69,25 @@ def _settings(result: Validation) -> dict[str, Any]:
 
 
 def _can_be_typed(value: Any) -> bool:
-    return all(
-        isinstance(item, str | int | float) for item in (value if isinstance(value, tuple) else [value])
-    )
+    if isinstance(value, dict):
+        return _can_be_typed(tuple(value.items()))
+    if isinstance(value, tuple):
+        return all(map(_can_be_typed, value))
+    return isinstance(value, str | int | float | np.number) and str(value).isprintable()
 
 
-def _typed(name: str, value: Any) -> list[str]:
-    if value is True and name != "event":
-        return [flag(name)]
-    return [f"{flag(name)}={item}" for item in (value if isinstance(value, tuple) else [value])]
+def _typed(name: str, value: Any) -> str:
+    return flag(name) if value is True and name != "event" else f"{flag(name)}={as_word(value)}"
 
 
 def _literal(value: Any) -> str:
     """Arrays and tables are the user's data, and stay out."""
+    if isinstance(value, np.generic):
+        return repr(value.item())
+    if isinstance(value, str):
+        return repr(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key!r}: {_literal(item)}" for key, item in value.items()) + "}"
     if isinstance(value, tuple):
         return f"[{', '.join(map(_literal, value))}]"
     if isinstance(value, np.ndarray) or value is ...:

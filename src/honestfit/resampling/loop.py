@@ -14,7 +14,8 @@ from honestfit.core import parallel
 from honestfit.core.arrays import Indices
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
-from honestfit.core.progress import tracked
+from honestfit.core.progress import stage, tracked
+from honestfit.core.shared_state import Shared
 from honestfit.core.streams import stream
 from honestfit.metrics.base import Scored
 from honestfit.models.learner import Fit, Learner
@@ -24,18 +25,31 @@ from honestfit.resampling.schemes import SCHEMES, Scheme
 BLOCK_SECONDS = 0.2  # so that the progress bar moves and Ctrl-C is heard
 MOST_FAILURES = 0.1
 
+_no_warnings = Shared(lambda: warnings.catch_warnings(action="ignore"))
+
 
 def fit_all_rows(learner: Learner, cases: Cases, options: Options) -> Evidence:
     """The evidence before any resampling."""
     started, ones = time.perf_counter(), np.ones(len(cases))
     fit = functools.partial(learner.fit, cases, ones)
     seed = int(stream(options.seed, "fits").integers(2**31))
-    (final,) = parallel.in_threads(fit, [seed], 1) if learner.compiled else [fit(seed)]
+    repeats = _fewest_refits(cases, options) / parallel.cores(options.jobs)
+    with stage("Fitting to all rows", options.progress, repeats=repeats):
+        (final,) = parallel.in_threads(fit, [seed], 1) if learner.compiled else [fit(seed)]
     seconds = time.perf_counter() - started
     if final.error:
         raise InputError(f"The model cannot be fitted to these data. {final.error}")
     apparent = Scored(cases.outcome, final.predict(cases.design), cases.weighted(ones[None]))
     return Evidence(cases, options, final, apparent, {}, seconds)
+
+
+def _fewest_refits(cases: Cases, options: Options) -> int:
+    """For a first word on the time, before any scheme is drawn."""
+    if options.method == "cv":
+        return options.folds * (options.repeats or 1)
+    if options.method in ("loo", "leave-pair-out"):
+        return cases.unit_count if options.method == "loo" else min(cases.unit_count, options.pairs)
+    return options.resamples if isinstance(options.resamples, int) else len(options.resamples)
 
 
 def resample(learner: Learner, evidence: Evidence, names: Iterable[str]) -> Evidence:
@@ -66,7 +80,8 @@ def refit(
         results = parallel.in_processes(work, blocks, options.jobs)
     fits: list[Fit] = []
     errors: list[str] = []
-    for block in tracked(results, len(blocks), f"Fitting: {scheme.name}", options.progress):
+    expected = seconds_a_fit * len(scheme) / parallel.cores(options.jobs)
+    for block in tracked(results, len(blocks), f"Fitting: {scheme.name}", options.progress, expected):
         fits += block
         errors += [fit.error for fit in block if fit.error]
         if len(errors) > MOST_FAILURES * len(scheme):
@@ -86,5 +101,5 @@ def _fit_block_quietly(
     learner: Learner, cases: Cases, scheme: Scheme, seeds: Indices, block: range
 ) -> list[Fit]:
     """An outside model has given its warnings once already, in the fit to all rows."""
-    with warnings.catch_warnings(action="ignore"):
+    with _no_warnings:
         return _fit_block(learner, cases, scheme, seeds, block)

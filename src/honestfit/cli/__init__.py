@@ -1,0 +1,12 @@
+"""The command line."""
+
+from collections.abc import Sequence
+
+from honestfit.cli.stopping import stopping_plainly
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    with stopping_plainly():
+        from honestfit.cli.running import run  # here, so that Ctrl-C during the imports is plain too
+
+        return run(arguments)

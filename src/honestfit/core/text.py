@@ -1,0 +1,29 @@
+"""Text on its way to a reader."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+
+# These steer a terminal, reverse the figures that follow them, or are not allowed in an SVG.
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+_reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
+
+
+def printable(text: str) -> str:
+    return CONTROL.sub("?", text)
+
+
+def reworded(sentences: str) -> str:
+    """With options named as this reader would give them."""
+    return _reword.get()(sentences)
+
+
+@contextlib.contextmanager
+def rewording(reword: Callable[[str], str]) -> Iterator[None]:
+    token = _reword.set(reword)
+    try:
+        yield
+    finally:
+        _reword.reset(token)
