@@ -133,10 +133,10 @@ def _one_library_thread() -> Iterator[None]:
         yield
 
 
-_one_blas_thread = Shared(lambda: _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1))
-
-
 @functools.lru_cache(maxsize=1)
 def _thread_pools(modules_loaded: int) -> threadpoolctl.ThreadpoolController:
     """Finding the libraries is slow, so it is done again only after an import."""
     return threadpoolctl.ThreadpoolController()
+
+
+_one_blas_thread = Shared(lambda: _thread_pools(len(sys.modules)).select(user_api="blas").limit(limits=1))
