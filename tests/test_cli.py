@@ -8,11 +8,16 @@ import subprocess
 import sys
 import termios
 import time
+from dataclasses import fields
 
+import pandas as pd
 import pytest
+from pytest import approx
 
 import honestfit
 from honestfit.cli import main
+from honestfit.core.keywords import UpdateOptions, ValidateOptions, keys
+from honestfit.core.options import Options
 from tests.support import EXAMPLE, UCLA_FORMULA, shared
 
 COMMAND = [sys.executable, "-m", "honestfit"]
@@ -109,3 +114,39 @@ def test_it_runs_and_says_why_it_is_slow_where_no_cache_can_be_written():
     done = subprocess.run([*COMMAND, "validate", EXAMPLE], capture_output=True, text=True, env=environment)
     assert done.stdout.startswith("On new cases")
     assert done.stderr.count("compiling") == 1
+
+
+def test_a_saved_model_predicts_is_evaluated_compared_and_updated(run, tmp_path):
+    model, out = tmp_path / "model.json", tmp_path / "risks.csv"
+    assert run("validate", EXAMPLE, FORMULA, "--save-model", model)[0] == 0
+    result = honestfit.validate(EXAMPLE, FORMULA)
+    code, _, err = run("predict", EXAMPLE, model, "--keep", "hospital", "--out", out)
+    table = pd.read_csv(out)
+    assert (code, list(table)) == (0, ["row", "hospital", "risk"])
+    assert list(table.risk) == approx(result.predict(EXAMPLE), abs=1e-12, nan_ok=True)
+    assert "31 of 600 rows are incomplete" in err
+    assert run("predict", EXAMPLE, model)[1].startswith("row,risk\n1,0.")
+    found = json.loads(run("evaluate", EXAMPLE, model, "--subset", "sex == 'male'", "--json")[1])
+    assert found == result.evaluate(EXAMPLE, subset="sex == 'male'").to_dict()
+    assert "never refitted" in run("compare", EXAMPLE, model, "relapse ~ age")[1]
+    assert run("update", EXAMPLE, model, "--add", "size", "--save-model", tmp_path / "new.json")[0] == 0
+    assert "size" in honestfit.load_model(tmp_path / "new.json").terms
+    assert "is an input" in run("update", EXAMPLE, model, "--save-model", model)[2]
+
+
+def test_a_published_model_on_the_command_line(run):
+    equation = "-5 + 0.7*marker + 1.2*(stage == 'III')"
+    found = json.loads(run("evaluate", EXAMPLE, "relapse", "--log-odds", equation, "--json")[1])
+    assert found == honestfit.published("relapse", log_odds=equation).evaluate(EXAMPLE).to_dict()
+    cox = ["Surv(age, relapse)", "--log-hazard", "0.02*size", "--baseline-survival", "60=0.9,70=0.7"]
+    assert "Observed/expected at 70" in run("evaluate", EXAMPLE, *cox)[1]
+    assert "--risk, --score" in run("evaluate", EXAMPLE, "relapse")[2]
+    assert "use --score" in run("evaluate", EXAMPLE, "relapse", "--risk", "age")[2]
+
+
+def test_every_option_is_typed_documented_and_grouped(capsys):
+    assert {*keys(ValidateOptions), *keys(UpdateOptions)} == {field.name for field in fields(Options)}
+    assert "tuning_folds" in honestfit.validate.__doc__
+    with pytest.raises(SystemExit):
+        main(["validate", "--help"])
+    assert {"The outcome:", "The model:", "Resampling:"} < set(capsys.readouterr().out.splitlines())

@@ -3,14 +3,25 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError
 from honestfit.core.files import PathLike
-from honestfit.core.options import FOR_PUBLISHING, FOR_VALIDATING, Options
+from honestfit.core.keywords import (
+    CompareOptions,
+    Data,
+    NoiseOptions,
+    PublishOptions,
+    UpdateOptions,
+    ValidateOptions,
+    documenting,
+    keys,
+)
+from honestfit.core.options import Options
+from honestfit.core.progress import stage
 from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
 from honestfit.models.loading import load
@@ -25,40 +36,45 @@ from honestfit.studies import update as updating
 from honestfit.studies.handed_in import is_statsmodels, reproduce
 
 
-def validate(data: Any, formula: str | None = None, *, y: Any = None, **options: Any) -> Result:
+@documenting(ValidateOptions)
+def validate(
+    data: Data, formula: str | None = None, *, y: Any = None, **options: Unpack[ValidateOptions]
+) -> Result:
     """Estimate how well a model fitted to these rows will do on new ones.
 
     data      a file's path, a pandas or polars frame, or an array with `y`
     formula   as in R, such as "died ~ age + factor(stage)"; a column's name means "name ~ ."; with no
               formula and no `y`, the first column is the outcome
-    options   model, penalty, select, method, resamples, metrics, event, cluster, missing, seed, jobs and
-              the others that `honestfit validate --help` lists
 
     Bad input raises InputError.
     """
     return _validated(*_prepared(data, formula, y, options))
 
 
-def auc_adjust(data: Any, fit: Any = None, B: Any = 200, **options: Any) -> Result:
+@documenting(ValidateOptions)
+def auc_adjust(
+    data: Data, fit: Any = None, B: Any = 200, *, y: Any = None, **options: Unpack[ValidateOptions]
+) -> Result:
     """The counterpart of R's auc.adjust: it fits what R would, and always shows Harrell's figure.
 
     data   the table, with the outcome in its first column
     fit    a fitted statsmodels logit or binomial glm, a scikit-learn estimator, or a formula
     B      the number of bootstrap resamples
     """
-    options = {"penalty": "none", "resamples": B} | options
+    given: dict[str, Any] = {"penalty": "none", "resamples": B, **options}
     if is_statsmodels(fit):
-        table, _, checked = open_data(data, [], None, options)
+        table, _, checked = open_data(data, [], None, given)
         return _validated(*reproduce(fit, table, checked), with_harrell=True)
     if fit is not None and not isinstance(fit, str):
-        if "model" in options:
+        if "model" in given:
             raise InputError("The model is given twice: as fit and as model=.")
-        fit, options = None, options | {"model": fit}
-    return _validated(*_prepared(data, fit, options.pop("y", None), options), with_harrell=True)
+        fit, given = None, given | {"model": fit}
+    return _validated(*_prepared(data, fit, y, given), with_harrell=True)
 
 
+@documenting(CompareOptions)
 def compare(
-    data: Any, models: Mapping[str, Any] | Sequence[Any], *, y: Any = None, **options: Any
+    data: Data, models: Mapping[str, Any] | Sequence[Any], *, y: Any = None, **options: Unpack[CompareOptions]
 ) -> ComparisonResult:
     """Validate several models on the same rows and resamples, and compare each with the first.
 
@@ -72,6 +88,7 @@ def compare(
     return ComparisonResult(comparison.compare(data, models, y, options))
 
 
+@documenting(PublishOptions)
 def published(
     outcome: str,
     *,
@@ -81,7 +98,7 @@ def published(
     log_hazard: str | None = None,
     baseline_survival: Mapping[float, float] | None = None,
     mean: str | None = None,
-    **options: Any,
+    **options: Unpack[PublishOptions],
 ) -> FinalModel:
     """Someone else's model, to evaluate, compare or update. It is never refitted. Give one of:
 
@@ -92,7 +109,7 @@ def published(
     mean        an equation, or a column, that predicts a measurement
     """
     forms = {"risk": risk, "score": score, "log_odds": log_odds, "log_hazard": log_hazard, "mean": mean}
-    checked = Options().updated(options, FOR_PUBLISHING, "a published model")
+    checked = Options().updated(options, keys(PublishOptions), "a published model")
     return FinalModel(from_paper(outcome, forms, baseline_survival, checked))
 
 
@@ -101,7 +118,10 @@ def load_model(path: PathLike) -> FinalModel:
     return FinalModel(load(Path(path).expanduser()), [os.fspath(path)])
 
 
-def update(data: Any, model: FinalModel | PathLike, *, y: Any = None, **options: Any) -> Result:
+@documenting(UpdateOptions)
+def update(
+    data: Data, model: FinalModel | PathLike, *, y: Any = None, **options: Unpack[UpdateOptions]
+) -> Result:
     """Update a saved or published model for the setting of these rows, and validate the update.
 
     `how` is "closed-test", which takes the simplest update that the data call for, or "intercept", "slope"
@@ -113,12 +133,13 @@ def update(data: Any, model: FinalModel | PathLike, *, y: Any = None, **options:
     return Result(updating.update(data, found, y, options), model.inputs)
 
 
+@documenting(NoiseOptions)
 def noise_study(
     rows: int = 53,
     events: int = 28,
     predictors: Any = (2, 10, 50, 100, 1000),
     tables: int = 30,
-    **options: Any,
+    **options: Unpack[NoiseOptions],
 ) -> NoiseResult:
     """Validate a model on `tables` tables of pure noise for each number of predictors.
 
@@ -127,10 +148,11 @@ def noise_study(
     return NoiseResult(noise.noise_study(rows, events, predictors, tables, options))
 
 
-def _prepared(data: Any, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:
-    Options().updated(given, FOR_VALIDATING, "validate")
-    table, outcome, options = open_data(data, [formula], y, given)
-    (cases,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
+def _prepared(data: Data, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:
+    Options().updated(given, keys(ValidateOptions), "validate")
+    with stage("Reading", wanted=given.get("progress") is not False):
+        table, outcome, options = open_data(data, [formula], y, given)
+        (cases,) = prepare(table, [Formula.resolve(formula, table, outcome, options)], options)
     return cases, options
 
 

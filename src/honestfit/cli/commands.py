@@ -1,11 +1,20 @@
 """Each command, declared. Nothing heavy is imported until one runs."""
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 import honestfit
-from honestfit.core.options import FOR_COMPARING, FOR_NOISE, Options
+from honestfit.cli import models
+from honestfit.core.keywords import (
+    CompareOptions,
+    EvaluateOptions,
+    NoiseOptions,
+    PredictOptions,
+    UpdateOptions,
+    ValidateOptions,
+    keys,
+)
 from honestfit.core.typed import split_list
 
 
@@ -53,19 +62,25 @@ VALIDATE = Command(
         KIND,
         SHOW_MODEL,
     ],
-    options=[field.name for field in fields(Options)],
-    saves=("plot", "report", "table", "coefficients"),
+    options=keys(ValidateOptions),
+    saves=("plot", "report", "table", "coefficients", "save_model"),
 )
 
 COMPARE = Command(
     "compare",
     "Compare models on the same rows and resamples.",
-    lambda **given: honestfit.compare(**given),
+    models.compare,
     arguments=[
         DATA,
-        Argument("models", "two or more; the first is the baseline", nargs="+", metavar="FORMULA"),
+        Argument(
+            "models",
+            "two or more formulas or model files; the first is the baseline",
+            reads=True,
+            nargs="+",
+            metavar="MODEL",
+        ),
     ],
-    options=FOR_COMPARING,
+    options=keys(CompareOptions),
 )
 
 NOISE = Command(
@@ -78,7 +93,55 @@ NOISE = Command(
         Argument("--tables", "tables for each number of predictors (30)"),
         Argument("--predictors", "numbers of predictors (2,10,50,100,1000)", type=split_list),
     ],
-    options=FOR_NOISE,
+    options=keys(NoiseOptions),
 )
 
-COMMANDS = (VALIDATE, COMPARE, NOISE)
+MODEL = [
+    Argument("which", "a saved model's file, or the outcome of a published one", reads=True, metavar="MODEL"),
+    Argument("--risk", "a published model's column of risks", metavar="COLUMN"),
+    Argument("--score", "a column that only ranks; higher means the event", metavar="COLUMN"),
+    Argument("--log-odds", "an equation, such as '-2 + 0.03*age'", metavar="EQUATION"),
+    Argument("--log-hazard", "a Cox model's equation", metavar="EQUATION"),
+    Argument(
+        "--baseline-survival", "that model's baseline, such as 5=0.93", type=split_list, metavar="TIME=CHANCE"
+    ),
+    Argument("--mean", "an equation, or a column, that predicts a measurement", metavar="EQUATION"),
+]
+
+EVALUATE = Command(
+    "evaluate",
+    "Score a saved or published model, as it stands, on other data.",
+    models.evaluate,
+    arguments=[DATA, *MODEL, KIND],
+    options=keys(EvaluateOptions),
+)
+
+UPDATE = Command(
+    "update",
+    "Update a saved or published model for these data, and validate the update.",
+    models.update,
+    arguments=[DATA, *MODEL, KIND, SHOW_MODEL],
+    options=keys(UpdateOptions),
+    saves=VALIDATE.saves,
+)
+
+PREDICT = Command(
+    "predict",
+    "Give each row's prediction from a saved model.",
+    models.predict,
+    arguments=[
+        DATA,
+        Argument("path", "a saved model", reads=True, metavar="MODEL.json"),
+        Argument(
+            "--keep",
+            "columns to copy beside the predictions, such as the patient's",
+            type=split_list,
+            metavar="COLUMNS",
+        ),
+        Argument("--out", "save the predictions as .csv, in place of printing them", metavar="FILE"),
+    ],
+    options=keys(PredictOptions),
+    saves=(),
+)
+
+COMMANDS = (VALIDATE, COMPARE, EVALUATE, UPDATE, PREDICT, NOISE)

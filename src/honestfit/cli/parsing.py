@@ -69,11 +69,11 @@ def _declare(parser: argparse.ArgumentParser, command: Command) -> None:
     group = functools.cache(parser.add_argument_group)
     for name, field in FIELDS.items():
         if name in command.options:
-            group(field.metadata.get("group", "Options")).add_argument(flag(name), **_settings(field))
+            group(field.metadata["group"]).add_argument(flag(name), **_settings(field))
     if command.saves:
         group("Output").add_argument("--json", action="store_true", help="print the result as JSON")
     for what in command.saves:
-        help = f"save the {what} as {', '.join(FORMATS[what])}"
+        help = f"save the {what.removeprefix('save_')} as {', '.join(FORMATS[what])}"
         group("Output").add_argument(flag(what), metavar="FILE", help=help)
     for argument in command.arguments:
         place = group("Output") if argument in (KIND, SHOW_MODEL) else parser
@@ -94,10 +94,10 @@ def _settings(field: dataclasses.Field[Any]) -> dict[str, Any]:
 
 
 def _with_negatives_joined(words: Sequence[str]) -> list[str]:
-    """argparse would take a value such as -99,-9 or -1e3 for an option."""
+    """argparse would take a value such as -99,-9 or -x*2 for an option."""
     joined: list[str] = []
     for word in words:
-        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\.?\d", word):
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-(\.?\d|[^-]*[ *(])", word):
             joined[-1] += f"={word}"
         else:
             joined.append(word)

@@ -13,6 +13,7 @@ from typing import Any
 from honestfit.cli.commands import Command
 from honestfit.cli.parsing import parse
 from honestfit.cli.wording import with_flags
+from honestfit.core.checks import several
 from honestfit.core.errors import InputError, unknown
 from honestfit.core.files import check_targets
 from honestfit.core.options import flag
@@ -57,7 +58,7 @@ def _carry_out(command: Command, given: dict[str, Any]) -> None:
     as_json, show_model, kind = (given.pop(name, None) for name in ("json", "show_model", "kind"))
     targets = {what: given.pop(what) for what in command.saves if what in given}
     read = ["external", *(argument.keyword for argument in command.arguments if argument.reads)]
-    check_targets(targets, [given[name] for name in read if name in given])
+    check_targets(targets, [path for name in read if name in given for path in several(name, given[name])])
     working = functools.partial(stage, wanted=command.shows_work and given.get("progress", True))
     with working("Working"):
         if kind is not None:

@@ -6,10 +6,11 @@ import re
 import shlex
 from collections.abc import Collection
 
+from honestfit.cli.models import FORMS
 from honestfit.core.options import Options, flag
 from honestfit.core.typed import as_word
 
-OPTIONS = {field.name for field in dataclasses.fields(Options)}
+OPTIONS = {field.name for field in dataclasses.fields(Options)} | {*FORMS, "baseline_survival"}
 
 TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 COLLECTION = rf"""\[(?:{TEXT}|[^]'"])*\]|\{{(?:{TEXT}|[^}}'"])*\}}"""

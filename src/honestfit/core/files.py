@@ -12,7 +12,7 @@ PathLike = str | os.PathLike[str]
 
 FORMATS = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "table": (".csv", ".md")}
 FORMATS["coefficients"] = FORMATS["table"]
-FORMATS["model"] = (".json",)
+FORMATS |= {"save_model": (".json",), "predictions": (".csv",)}
 
 
 def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dict[str, tuple[Path, str]]:
@@ -24,7 +24,10 @@ def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dic
         if path.exists() and any(map(path.samefile, sources)):
             raise InputError(f"{name!r} is an input, and will not be overwritten. Choose another name.")
         if Path(name).suffix.lower() not in FORMATS[what]:
-            raise InputError(f"The {what} file {name!r} must end in one of: {listing(FORMATS[what])}.")
+            raise InputError(
+                f"The {what.removeprefix('save_')} file {name!r} must end in one of: "
+                f"{listing(FORMATS[what])}."
+            )
         if path.is_dir() or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
             raise InputError(
                 f"Cannot write {name!r}. It must be a file in a folder that exists and is writable."

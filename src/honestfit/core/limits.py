@@ -7,6 +7,7 @@ TEXT_BYTES = 4_000_000_000
 SHEET_MEMORY = 500_000_000  # bytes for reading a spreadsheet, besides an allowance for each byte of its file
 SHEET_SECONDS = 20  # likewise
 MODEL_BYTES = 200_000_000
+HORIZONS = 50
 LEVELS = 1_000
 SUBGROUPS = 100
 TERMS = 1_000_000

@@ -227,6 +227,11 @@ class Family(ABC):
     # Wording
 
     @property
+    def outputs(self) -> list[str]:
+        """A name for each number that is predicted of a row."""
+        return [self.predicted]
+
+    @property
     def event(self) -> str | None:
         return None
 

@@ -117,7 +117,7 @@ class SurvivalFamily(Family):
     def under(self, options: Options) -> Self:
         if options.competing not in ((), ("none",)):
             raise InputError("There is no model for competing events. competing='none' censors them.")
-        horizons = (options.horizon,) if options.horizon else self.horizons
+        horizons = options.horizon or self.horizons
         settled = self.others_are_censored or bool(options.competing)
         return replace(
             self, status=self.status.under(options.event), horizons=horizons, others_are_censored=settled

@@ -9,7 +9,7 @@ import pandas as pd
 
 from honestfit.cases.cases import complete_rows
 from honestfit.cases.new_rows import Template
-from honestfit.core.arrays import Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Mask, Matrix, cached
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
@@ -19,6 +19,7 @@ from honestfit.formula.terms import label
 from honestfit.models.imputation import Imputer
 from honestfit.models.learner import Fit
 from honestfit.models.regression import RegressionFit
+from honestfit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,19 +104,22 @@ class Model:
             )
         return predictions
 
-    def predict(self, data: Any, options: Options, scores: bool = False) -> tuple[Vector, dict[str, int]]:
-        """Each row's prediction, NaN if it is incomplete, and the counts of values far beyond those seen."""
-        table = self.template.open(data, options)
+    def predict(
+        self, table: Table, options: Options, scores: bool = False
+    ) -> tuple[pd.DataFrame, dict[str, int]]:
+        """A column to each output, NaN in an incomplete row; and the counts of far-out values."""
         columns, required = self.template.read(table, options)
         complete = complete_rows(required, len(table.frame))[0]
-        values = np.full(len(complete), np.nan)
+        design = self.template.design(self.template.with_named_levels(columns), table, complete)
+        found = self.predictions(design) if complete.any() else Predictions(np.zeros((1, 0)))
+        has_values = found.gives("expected") or not complete.any()
+        names = self.family.outputs if has_values and not scores else ["score"]
+        values = np.full((len(complete), len(names)), np.nan)
         if complete.any():
-            found = self.predictions(
-                self.template.design(self.template.with_named_levels(columns), table, complete)
+            values[complete] = np.reshape(
+                found.score if names == ["score"] else np.asarray(found.expected), (len(design), -1)
             )
-            wanted = found.expected if found.gives("expected") and not scores else found.score
-            values[complete] = np.ravel(np.asarray(wanted))
-        return values, self.template.far_out(columns)
+        return pd.DataFrame(values, columns=names), self.template.far_out(columns)
 
 
 def terms_used(spec: DesignSpec, fit: RegressionFit) -> Mask:

@@ -51,7 +51,7 @@ def published(outcome: str, forms: Mapping[str, Any], baseline_survival: Any, op
     fit = RegressionFit(family, coefficients, baseline, gives=form if form in FORMS else "link")
     formula = f"{source(expression)} ~ {' + '.join(map(source, weights))}"
     template = Template(formula, family, spec, dict.fromkeys(spec.inputs), {})
-    options = replace(options, event=None, horizon=None, competing=())  # the family holds these now
+    options = replace(options, event=None, horizon=(), competing=())  # the family holds these now
     return Model(
         template,
         fit,

@@ -50,7 +50,7 @@ class StoredGuess(Stored, frozen=True):
 class StoredSettings(Stored, frozen=True):
     """The options with which new data are read and judged, unless others are given."""
 
-    missing: Literal["drop", "impute"] = "drop"
+    missing: Literal["drop", "impute"]
     missing_codes: list[str | float] | dict[str, list[str | float]] | None = None
     letter_case: Literal["keep", "merge"] | None = None
     decimal: Literal[".", ","] | None = None
@@ -81,6 +81,7 @@ class ModelFile(Stored, frozen=True):
     columns: dict[str, StoredColumn | None]  # null where a published model takes a column as it comes
     coefficients: list[dict[str, float]]  # of each linear predictor, by column of the design
     design: StoredSpec
+    settings: StoredSettings
     gives: Literal["link", "risk", "score"] = "link"
     baseline: StoredBaseline | None = None
     imputer: dict[str, StoredGuess] | None = None
@@ -91,7 +92,6 @@ class ModelFile(Stored, frozen=True):
     shrinkage: float | None = None
     kept: dict[str, float] | None = None
     performance: StoredPerformance | None = None
-    settings: StoredSettings = StoredSettings()
     array_columns: tuple[str, ...] = ()  # for a model that was fitted to an array
     is_published: bool = False
 

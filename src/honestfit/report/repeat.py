@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.core.options import MODEL_OPTIONS, flag, several
+from honestfit.core.checks import several
+from honestfit.core.keywords import MODEL_OPTIONS
+from honestfit.core.options import flag
 from honestfit.core.typed import as_word
 from honestfit.formula.syntax import mentioned
 from honestfit.report.phrases import Section
@@ -30,6 +32,11 @@ def repeat(results: Mapping[str, Validation]) -> Section:
         "compare" if others else "validate",
     )
     formulas = [result.cases.formula for result in results.values()]
+    if first.update:  # the model's file or equation is the user's to name
+        verb, formulas = "update", ["MODEL.json"]
+    formulas = [
+        "MODEL.json" if r.is_fixed else text for r, text in zip(results.values(), formulas, strict=True)
+    ]
     attached = first.cases.account.attached
     for name in ("cluster", "by", "subgroups"):
         if set(several(name, shared.get(name))) & set(attached):

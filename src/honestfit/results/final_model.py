@@ -1,7 +1,8 @@
 """The model to take away."""
 
 import warnings
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, Unpack
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from honestfit.cases.conditions import take_subset
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.core.files import PathLike
-from honestfit.core.options import FOR_EVALUATING, FOR_READING
+from honestfit.core.keywords import EvaluateOptions, PredictOptions, documenting, keys
 from honestfit.families import check_options
 from honestfit.models.coefficients import coefficient_table, coefficients, equation, model_facts
 from honestfit.models.model import Model
@@ -18,29 +19,50 @@ from honestfit.report.phrases import far_out_in_words
 from honestfit.results.evaluation import EvaluationResult
 from honestfit.results.findings import Findings
 from honestfit.studies.evaluation import evaluate, with_outcome
+from honestfit.tables.table import Table
 
 
 class FinalModel(Findings[Model]):
     """It holds none of the rows that it was fitted to."""
 
-    def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
+    @documenting(PredictOptions)
+    def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
 
         `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
         incomplete row gets NaN, unless the validation imputed.
         """
-        checked = self.study.options.updated(options, (*FOR_READING, "horizon"), "predict")
-        check_options(type(self.study.family), checked)
-        values, far_out = self.study.essential.under(self.study.family.under(checked)).predict(
-            new_rows, checked, scores
-        )
-        if far_out:
-            warnings.warn(far_out_in_words(far_out), stacklevel=2)
-        return values
+        return self._predicted(new_rows, scores, options)[1].to_numpy().ravel()
 
-    def evaluate(self, new_data: Any, y: Any = None, **options: Any) -> EvaluationResult:
+    @documenting(PredictOptions)
+    def prediction_table(
+        self, new_rows: Any, keep: Sequence[str] = (), **options: Unpack[PredictOptions]
+    ) -> pd.DataFrame:
+        """Each row's number, the columns in `keep` as they were typed, and its prediction."""
+        table, predicted = self._predicted(new_rows, False, options, keep)
+        table.require(keep)
+        kept = {name: table.as_typed(name).to_numpy() for name in keep}
+        return pd.concat([pd.DataFrame({"row": range(1, len(predicted) + 1)} | kept), predicted], axis=1)
+
+    def _predicted(
+        self, new_rows: Any, scores: bool, given: Mapping[str, Any], keep: Sequence[str] = ()
+    ) -> tuple[Table, pd.DataFrame]:
+        options = self.study.options.updated(given, keys(PredictOptions), "predict")
+        check_options(type(self.study.family), options)
+        model = self.study.essential.under(self.study.family.under(options))
+        table = model.template.open(new_rows, options).respelled(keep)
+        predicted, far_out = model.predict(table, options, scores)
+        if far_out:
+            warnings.warn(far_out_in_words(far_out), stacklevel=3)
+        return table, predicted
+
+    @documenting(EvaluateOptions)
+    def evaluate(self, new_data: Any, y: Any = None, **options: Unpack[EvaluateOptions]) -> EvaluationResult:
         """Score the model, as it stands, on outside data."""
-        model, checked = self.study.essential, self.study.options.updated(options, FOR_EVALUATING, "evaluate")
+        model, checked = (
+            self.study.essential,
+            self.study.options.updated(options, keys(EvaluateOptions), "evaluate"),
+        )
         check_options(type(model.family), checked)
         table = with_outcome(model.template.open(new_data, checked), y, model.family.expression)
         table = take_subset(table, checked) if checked.subset else table
@@ -48,10 +70,10 @@ class FinalModel(Findings[Model]):
 
     def save(self, path: PathLike) -> None:
         """As readable JSON, which `honestfit.load_model` reads. It holds no patient's value."""
-        self.save_files({"model": path})
+        self.save_files({"save_model": path})
 
     def content(self, what: str, format: str, kind: str | None) -> bytes:
-        return as_json(self.study) if what == "model" else super().content(what, format, kind)
+        return as_json(self.study) if what == "save_model" else super().content(what, format, kind)
 
     @property
     def performance(self) -> dict[str, Any]:

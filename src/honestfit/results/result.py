@@ -1,10 +1,11 @@
 """What a validation gives back."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 
 from honestfit.core.arrays import Vector
+from honestfit.core.keywords import EvaluateOptions, PredictOptions, documenting
 from honestfit.report.notes import notes
 from honestfit.report.verdict import verdict
 from honestfit.results.evaluation import EvaluationResult, curve_of
@@ -80,11 +81,13 @@ class Result(Scorecard[Validation]):
         paths = (part.cases.account.path for part in (self.study, self.study.external) if part)
         return [*self.sources, *filter(None, paths)]
 
-    def predict(self, new_rows: Any, scores: bool = False, **options: Any) -> Vector:
+    @documenting(PredictOptions)
+    def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
         """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
         return self.model.predict(new_rows, scores, **options)
 
-    def evaluate(self, new_data: Any, y: Any = None, **options: Any) -> EvaluationResult:
+    @documenting(EvaluateOptions)
+    def evaluate(self, new_data: Any, y: Any = None, **options: Unpack[EvaluateOptions]) -> EvaluationResult:
         """Score the model fitted to all rows on outside data."""
         return self.model.evaluate(new_data, y, **options)
 
@@ -107,7 +110,7 @@ class Result(Scorecard[Validation]):
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "coefficients":
             return table_bytes(self.model.table(), format)
-        if what == "model":
+        if what == "save_model":
             return self.model.content(what, format, kind)
         return super().content(what, format, kind)
 

@@ -8,7 +8,8 @@ from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError, listing
-from honestfit.core.options import MODEL_OPTIONS, Options
+from honestfit.core.keywords import MODEL_OPTIONS, CompareOptions, keys
+from honestfit.core.options import Options
 from honestfit.estimates.differences import Difference, difference
 from honestfit.families import family_for
 from honestfit.formula.formula import Formula
@@ -19,8 +20,6 @@ from honestfit.resampling.schemes import enough_repeats
 from honestfit.studies.assessing import assess, refuse_idle_options, schemes_for
 from honestfit.studies.update import as_text, formula_of
 from honestfit.studies.validation import Validation, conclude
-
-NOT_FOR_COMPARING = ("by", "subgroups", "permutations", "shrink", "holdout", "external", "how", "add")
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +44,7 @@ class _Entry(NamedTuple):
 
 def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Comparison:
     named = _named(models)
-    if unused := [name for name in NOT_FOR_COMPARING if name in Options.of(given).changed()]:
-        raise InputError(f"The option {unused[0]} belongs to validate, not to compare.")
+    Options().updated(given, keys(CompareOptions), "compare")
     entries = [_entry(name, model) for name, model in named.items()]
     table, outcome, shared = open_data(data, [entry.formula for entry in entries], y, given)
     common = {name: value for name, value in given.items() if name not in MODEL_OPTIONS}

@@ -12,7 +12,8 @@ from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
-from honestfit.core.options import MODEL_OPTIONS, Options
+from honestfit.core.keywords import MODEL_OPTIONS
+from honestfit.core.options import Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import Name
 from honestfit.models.choice import choose_learner

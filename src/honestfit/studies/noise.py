@@ -11,8 +11,10 @@ import pandas as pd
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.core import limits, parallel
+from honestfit.core.checks import several, whole
 from honestfit.core.errors import InputError
-from honestfit.core.options import MODEL_OPTIONS, Options, several, whole
+from honestfit.core.keywords import NoiseOptions, keys
+from honestfit.core.options import Options
 from honestfit.core.progress import tracked
 from honestfit.core.streams import stream
 from honestfit.estimates.methods import corrected, value_of
@@ -26,7 +28,6 @@ from honestfit.studies.assessing import assess
 from honestfit.tables.table import Table
 
 METHODS = ("bootstrap", ".632+", "cv", "loo")
-OPTIONS = (*MODEL_OPTIONS, "resamples", "folds", "repeats", "seed", "jobs", "progress")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,7 @@ class NoiseStudy:
 
 def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Mapping[str, Any]) -> NoiseStudy:
     options = Options.of({"penalty": "none"} | {name: v for name, v in given.items() if v is not None})
-    if unused := [name for name in options.changed() if name not in OPTIONS]:
-        raise InputError(f"The option {unused[0]} has no meaning in a noise study.")
+    Options().updated(given, keys(NoiseOptions), "a noise study")
     rows, tables = whole(10, limits.CELLS)("rows", rows), whole(2)("tables", tables)
     sizes = sorted({whole(1, limits.TERMS)("predictors", size) for size in several("predictors", predictors)})
     if not sizes:

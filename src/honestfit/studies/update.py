@@ -8,7 +8,8 @@ from typing import Any
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError
-from honestfit.core.options import FOR_UPDATING, Options
+from honestfit.core.keywords import UpdateOptions, keys
+from honestfit.core.options import Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import quote, source
 from honestfit.models.imputation import ImputedFit, Imputing
@@ -24,7 +25,7 @@ STEPS = ("original", "intercept", "slope", "refit")
 
 
 def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validation:
-    Options().updated(given, FOR_UPDATING, "update")
+    Options().updated(given, keys(UpdateOptions), "update")
     if model.regression is None:
         raise InputError(
             "Only a model with an equation can be updated. Put this one's predictions in a column, and "
