@@ -9,7 +9,8 @@ from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.compiled import inner, kernel
 
 TILE = 512  # rows worked on at a time, to stay in the first-level cache
-DEPENDENT = 1e-10  # a column that keeps less of its length than this depends on earlier ones
+DEPENDENT = 1e-10  # a column that keeps less of its spread than this depends on earlier ones
+ROUNDING = 1e-14  # so does one whose remainder is within the rounding of the numbers that it comes from
 SMALLEST_PIVOT = 1e-13
 
 
@@ -113,14 +114,15 @@ def solve(factor: Matrix, right: Vector, solution: Vector) -> None:
 def orthonormalise(columns: Matrix, weights: Vector) -> tuple[Matrix, Matrix]:
     """A basis that is orthonormal under the weights, and the recipe with basis = recipe @ columns.
 
-    A column that depends on earlier ones is passed over, as in R's glm, so no recipe uses it.
+    A column that depends on earlier ones is passed over, as in R's glm, so no recipe uses it. The first
+    column is taken to be the intercept's, so that the others' origins do not count as spread.
     """
     most = 0
     for weight in weights:
         most += weight > 0
     most = min(most, len(columns))
     basis, recipe = np.zeros((most, len(weights))), np.zeros((most, len(columns)))
-    weighted = np.zeros(len(weights))
+    weighted, lengths = np.zeros(len(weights)), np.zeros(len(columns))
     rank = 0
     for j in range(len(columns)):
         if rank == most:
@@ -129,15 +131,18 @@ def orthonormalise(columns: Matrix, weights: Vector) -> tuple[Matrix, Matrix]:
         add_scaled(new, 1.0, columns[j])
         steps[j] = 1.0
         multiply(weighted, new, weights)
-        before = dot(weighted, new)
+        lengths[j], explained = np.sqrt(dot(weighted, new)), 0.0
         for _ in range(2):  # the second round removes what rounding left of the first
             for k in range(rank):
                 overlap = dot(weighted, basis[k])
+                explained += overlap * overlap * (k > 0)
                 add_scaled(new, -overlap, basis[k])
                 add_scaled(steps, -overlap, recipe[k])
             multiply(weighted, new, weights)
-        after = dot(weighted, new)
-        independent = after > DEPENDENT**2 * before
+        after, noise = dot(weighted, new), 0.0
+        for k in range(j + 1):
+            noise += ROUNDING * abs(steps[k]) * lengths[k]
+        independent = after > max(DEPENDENT**2 * explained, noise * noise)
         scale = 1 / np.sqrt(after) if independent else 0.0
         for i in range(len(new)):
             new[i] *= scale

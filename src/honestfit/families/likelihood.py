@@ -27,6 +27,11 @@ def held_out_loss(outcome: Any, weights: Vector, held_out: Vector, link: Vector)
 
 
 @kernel
+def derivatives(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector, Vector]:
+    """The loss, and each row's residual and curvature."""
+    residual, curvature = np.zeros(len(link)), np.zeros(len(link))
+    return likelihood(outcome, weights, link, residual, curvature), residual, curvature
+
+
 def loss_and_residual(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector]:
-    residual = np.zeros(len(link))
-    return likelihood(outcome, weights, link, residual, np.zeros(len(link))), residual
+    return derivatives(outcome, weights, link)[:2]

@@ -1,5 +1,6 @@
 """Fitting the outcome to a model's predictions, on which the measures of calibration rest."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from honestfit.models.newton import CONVERGED, newton
 
 PERFECT = 1e-6  # a loss that no recalibration can better
 FLAT = 1e-10  # links that differ by less than this share of their size differ only by rounding
+WILD = 40  # a link this far beyond the bulk, and ten times the bulk's range, comes from a wild value
+FRINGE = 0.02  # the share of rows at each end that is not the bulk
 
 
 class Recalibration(NamedTuple):
@@ -24,7 +27,7 @@ def recalibrate(scored: Scored) -> Recalibration:
     """The outcome's fit on the link."""
     if scored.outcome.has_scale:
         return _least_squares_line(scored)
-    link, outcome, weights = _comparable_link(scored.predictions), scored.outcome, scored.weights
+    link, outcome, weights = scored.predictions.once(_tame_link), scored.outcome, scored.weights
     columns, middle, span = scored.predictions.once(_link_as_columns, outcome.has_intercept)
     moves, losses, statuses = newton(columns, outcome, weights, link, True)
     slopes = np.ones(len(weights))  # where each fit started
@@ -42,9 +45,27 @@ def recalibrate(scored: Scored) -> Recalibration:
     return Recalibration(moves[:, 0] - extra * middle[:, 0], slopes + extra, losses)
 
 
+def tamed(links: Matrix) -> Matrix:
+    """Log odds or log hazards, with any wild ones moved to the median, where they have least say.
+
+    One such row would otherwise decide a slope alone.
+    """
+    if not np.ptp(links) > WILD:
+        return links
+    rows, ordered = links.shape[1], np.sort(links, axis=1)
+    fringe = min(math.ceil(FRINGE * rows), (rows - 1) // 2)
+    low, high = ordered[:, [fringe]], ordered[:, [-1 - fringe]]
+    reach = np.maximum(WILD, 10 * (high - low))
+    return np.where((links < low - reach) | (links > high + reach), ordered[:, [rows // 2]], links)
+
+
+def _tame_link(predictions: Predictions) -> Matrix:
+    return tamed(_comparable_link(predictions))
+
+
 def _link_as_columns(predictions: Predictions, with_intercept: bool) -> tuple[Matrix, Matrix, Matrix]:
     """Each fit's link, less its middle and over its span. A flat link has no span."""
-    link = _comparable_link(predictions)
+    link = predictions.once(_tame_link)
     low, high = link.min(axis=1, keepdims=True), link.max(axis=1, keepdims=True)
     middle, span = (low + high) / 2, np.where(high - low > FLAT * np.abs(high), high - low, np.nan)
     columns = np.ones((len(link), 1 + with_intercept, link.shape[1]))
@@ -55,7 +76,8 @@ def _link_as_columns(predictions: Predictions, with_intercept: bool) -> tuple[Ma
 def _least_squares_line(scored: Scored) -> Recalibration:
     aligned = scored.predictions.aligned
     found = moments(scored) if aligned is None else Moments.of(scored, aligned)
-    varies = found.predicted_variance > (FLAT * found.predicted_mean) ** 2
+    rounding = np.minimum((FLAT * found.predicted_mean) ** 2, 1e-6 * found.y_variance)
+    varies = found.predicted_variance > rounding
     slope = ratio(found.covariance, varies * found.predicted_variance)
     loss = scored.size * (found.y_variance - slope * found.covariance) / 2
     return Recalibration(found.y_mean - slope * found.predicted_mean, slope, loss)
@@ -72,7 +94,8 @@ def calibration_intercept(scored: Scored) -> Vector:
 
 def recalibrated_link(scored: Scored) -> Matrix:
     fit = scored.once(recalibrate)
-    return fit.intercept[:, None] + fit.slope[:, None] * _comparable_link(scored.predictions)
+    link = _comparable_link if scored.outcome.has_scale else _tame_link
+    return fit.intercept[:, None] + fit.slope[:, None] * scored.predictions.once(link)
 
 
 def _comparable_link(predictions: Predictions) -> Matrix:

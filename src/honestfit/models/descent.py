@@ -58,8 +58,9 @@ def descend(
             distance = 0.0
             for i in range(rows):
                 scaled = residual[i] / strength
-                distance += (scaled - dual[i]) ** 2 / max(weights[i], 1.0)
+                distance += (scaled - dual[i]) ** 2 / max(weights[i], 1e-100)
                 dual[i] = scaled
+                curvature[i] = max(curvature[i], 1e-5 * min(abs(residual[i]), weights[i]), 1e-100)
             travelled += np.sqrt(distance)
             for j in range(width):
                 if due[j] <= travelled:
@@ -140,7 +141,6 @@ def _quadratic_step(
     root, target, move = row_work[0], row_work[1], row_work[2]
     total = shift = 0.0
     for i in range(len(link)):
-        curvature[i] = max(curvature[i], 1e-5 * abs(residual[i]), 1e-100)
         total += curvature[i]
         shift += residual[i]
     shift /= total

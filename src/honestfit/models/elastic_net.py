@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, Vector, ratio
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector, ratio
 from honestfit.core.errors import InputError
 from honestfit.core.folds import deal_folds
 from honestfit.models.descent import descend
@@ -56,16 +56,22 @@ class ElasticNet:
         # It also scales a measured outcome, which changes the ridge part.
         unit = np.sqrt(2 * null.loss / counts.sum()) if outcome.has_scale else 1.0
 
+        origin = null.coefficients[0] if outcome.has_scale else 0.0
+        if origin:  # a link far from 0 would gather rounding errors along the path
+            outcome = cast(Any, outcome)._replace(y=outcome.y - origin)
+
         def path(k: int, precision: float) -> _Path:
             total = training[k].sum()
             lasso = np.where(deviations[k] > 0, self.alpha * factors * deviations[k], np.inf)
             ridge = (1 - self.alpha) * factors * deviations[k] ** 2 / unit
             penalties = np.stack([lasso, ridge, sizes[k] * np.sqrt(total)])
             few, penalties, restore = (
-                _rotated(columns, penalties) if self.alpha == 0 else (columns, penalties, None)
+                _rotated(columns, penalties, training[k] > 0)
+                if self.alpha == 0
+                else (columns, penalties, None)
             )
             restore = restore if k == 0 else None  # it holds a copy of the columns
-            beta, link = np.zeros(len(few)), null.coefficients[0] + problem.offset[rows]
+            beta, link = np.zeros(len(few)), null.coefficients[0] - origin + problem.offset[rows]
 
             def onward(strengths: Vector) -> tuple[Vector, bool]:
                 return descend(
@@ -87,7 +93,7 @@ class ElasticNet:
         beta, link = final.coefficients(), final.link
         slopes = beta / scales[1:]
         intercept = link[0] - problem.offset[rows[0]] - beta @ columns[:, 0] - slopes @ centres[1:]
-        return Solution(np.append(intercept, slopes), strength=float(strengths[-1]))
+        return Solution(np.append(origin + intercept, slopes), strength=float(strengths[-1]))
 
     def _fold_masks(self, problem: Problem, rows: Indices, seed: int) -> Matrix:
         """Which rows each fit holds out: none for the first, the final fit, then one tuning fold each."""
@@ -134,7 +140,7 @@ def _held_out_losses(folds: list[_Path], strengths: Vector, may_stop: bool) -> M
     return losses[:, :stop]
 
 
-def _rotated(columns: Matrix, penalties: Matrix) -> tuple[Matrix, Matrix, Any]:
+def _rotated(columns: Matrix, penalties: Matrix, training: Mask) -> tuple[Matrix, Matrix, Any]:
     """A ridge is the same problem in any rotation, and wide data have one with as many columns as rows."""
     lasso, ridge, _ = penalties
     free = (ridge == 0) & (lasso == 0)
@@ -142,14 +148,15 @@ def _rotated(columns: Matrix, penalties: Matrix) -> tuple[Matrix, Matrix, Any]:
         return columns, penalties, None
     scales = np.nan_to_num(ratio(1.0, np.sqrt(ridge)))
     scaled = columns * scales[:, None]
-    squares, directions = np.linalg.eigh(scaled.T @ scaled)
+    products = (scaled.T @ scaled)[training]  # a wild value that is held out must not set the scale
+    squares, directions = np.linalg.eigh(products[:, training])
     real = squares > 1e-10 * squares[-1]
-    lengths, directions = np.sqrt(squares[real])[:, None], directions.T[real]
-    few = np.vstack([columns[free], directions * lengths])
+    rotation = directions.T[real] / np.sqrt(squares[real])[:, None]
+    few = np.vstack([columns[free], rotation @ products])
     is_penalised = np.arange(len(few)) >= free.sum()
 
     def restore(rotated: Vector) -> Vector:
-        beta = scales * (scaled @ (rotated[is_penalised] @ (directions / lengths)))
+        beta = scales * (scaled[:, training] @ (rotated[is_penalised] @ rotation))
         beta[free] = rotated[~is_penalised]
         return beta
 

@@ -1,22 +1,28 @@
 """Filling in missing predictors from the others, learning from a resample's training rows only."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Matrix, Vector, ratio
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.linear_algebra import combine
 from honestfit.core.predictions import Predictions
-from honestfit.formula.design import Design
+from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
+from honestfit.formula.factors import Quantity
+from honestfit.formula.syntax import Name
+from honestfit.models.guessing import MOST_HELPERS, Regressions, guess, regress
 from honestfit.models.learner import Fit, Learner
+from honestfit.models.problem import for_one_use
+from honestfit.models.regression import Regression
 from honestfit.tables.column import Column
 
-MOST_HELPERS = 20  # the columns that each imputation regresses on: those most correlated with it
-RIDGE = 1.0  # on standardised helpers, against a sum of squares
 BOUNDS = (0.01, 0.99)  # the quantiles that an imputed number stays between, where any log() is still defined
+NARROW = 200  # with more features than this, each column's candidates for helpers are found once
+POOL = 2000  # among at most this many features, evenly spaced
 
 Feature = tuple[str, int | None]  # a column of numbers, or one level of a category by its position
 
@@ -34,10 +40,10 @@ class Guess:
     def __call__(self, columns: Columns, name: str) -> Column:
         column = columns[name]
         holes = np.flatnonzero(~column.observed)
-        guesses = np.repeat(self.intercepts[:, None], len(holes), axis=1)
-        # Summed one helper at a time, so that equal rows get exactly equal values.
-        for feature, centre, slopes in zip(self.helpers, self.centres, self.slopes, strict=True):
-            guesses += slopes[:, None] * np.nan_to_num(_values(columns, feature, holes) - centre)
+        known = np.array([_values(columns, feature, holes) for feature in self.helpers])
+        distances = known.reshape(len(self.helpers), len(holes)) - self.centres[:, None]
+        distances[np.isnan(distances)] = 0
+        guesses = self.intercepts[:, None] + combine(np.ascontiguousarray(self.slopes.T), distances)
         values = column.values.copy()
         if column.levels:
             values[holes] = self.choices[guesses.round(10).argmax(axis=0)]
@@ -55,24 +61,9 @@ class Imputer:
     @classmethod
     def learn(cls, design: Design, weights: Vector, names: Iterable[str]) -> "Imputer":
         """A guess for each of these columns."""
-        features, all_rows, choices = design.once(_as_features)
-        rows = np.flatnonzero(weights)
-        raw, weights = all_rows[:, rows], weights[rows]
-        seen, owners = ~np.isnan(raw), np.array([name for name, _ in features])
-        centres = np.nan_to_num(ratio(np.where(seen, raw, 0) @ weights, seen @ weights))
-        centred = np.nan_to_num(raw - centres[:, None])
-        scales = np.sqrt(centred**2 @ weights / weights.sum())
-        scales = np.where(scales > 1e-12 * np.abs(centres), scales, np.inf)
-        standard, guesses = centred / scales[:, None], {}
-        for name in filter(choices.__contains__, names):
-            own = owners == name
-            found = _regress(np.nan_to_num(raw[own]), standard, weights * seen[own][0], ~own)
-            chosen, slopes, intercepts = found
-            helpers = tuple(features[j] for j in chosen)
-            guesses[name] = Guess(
-                helpers, centres[chosen], slopes / scales[chosen, None], intercepts, choices[name]
-            )
-        return cls(guesses)
+        coding = design.once(_Coding.of)
+        wanted = np.array([coding.places[name] for name in names if name in coding.places], np.intp)
+        return coding.imputer(_regressions(design, weights, wanted), wanted)
 
     def fill(self, design: Design) -> Design:
         columns = design.columns
@@ -83,9 +74,100 @@ class Imputer:
 
 
 @dataclass(frozen=True, eq=False)
+class _Coding:
+    """How a design's columns become features, so that a resample imputes them all in one go."""
+
+    features: tuple[Feature, ...]
+    places: dict[str, int]  # of the columns
+    starts: Indices
+    is_category: Mask
+    bounds: Matrix
+    incomplete: Indices
+
+    @classmethod
+    def of(cls, design: Design) -> "_Coding":
+        usable = {name: c for name, c in design.columns.items() if not (c.levels and c.unfit)}
+        features: list[Feature] = []
+        starts, bounds = [0], np.zeros((len(usable), 2))
+        for place, (name, column) in enumerate(usable.items()):
+            observed = column.values[column.observed]
+            if column.levels:  # in order of appearance, so that names cannot matter
+                present, first = np.unique(observed, return_index=True)
+                features += [(name, int(level)) for level in present[np.argsort(first)]]
+            else:
+                features.append((name, None))
+                positions = np.multiply(BOUNDS, len(observed) - 1)  # np.quantile takes ten times as long
+                bounds[place] = np.interp(positions, np.arange(len(observed)), np.sort(observed))
+            starts.append(len(features))
+        places = {name: place for place, name in enumerate(usable)}
+        is_category = np.array([bool(column.levels) for column in usable.values()], bool)
+        incomplete = np.array([places[name] for name in _incomplete(usable)], np.intp)
+        return cls(tuple(features), places, np.array(starts, np.intp), is_category, bounds, incomplete)
+
+    def own(self, place: int) -> slice:
+        return slice(self.starts[place], self.starts[place + 1])
+
+    def levels(self, place: int) -> Vector:
+        return np.array([level for _, level in self.features[self.own(place)]], float)
+
+    def imputer(self, found: Regressions, wanted: Indices) -> Imputer:
+        names, guesses = list(self.places), {}
+        for place in wanted:
+            own, chosen = self.own(place), found.helpers[place, : found.sizes[place]]
+            guesses[names[place]] = Guess(
+                tuple(self.features[j] for j in chosen.tolist()),
+                found.centres[chosen],
+                found.slopes[own, : len(chosen)].T.copy(),
+                found.intercepts[own].copy(),
+                self.levels(place) if self.is_category[place] else self.bounds[place].copy(),
+            )
+        return Imputer(guesses)
+
+    def fill(self, design: Design, found: Regressions) -> Design:
+        """With the holes filled, in the columns that were incomplete when this coding was made."""
+        values = design.once(_as_features, self.features)
+        values = guess(values, found, self.starts, self.incomplete, self.is_category, self.bounds)
+        filled = replace(design, columns=_FilledColumns(design.columns, self, values))
+        if not design.spec.is_raw:  # plain numbers go straight into the matrix, not column by column
+            sources, others, spec = design.once(_matrix_sources, self.features)
+            matrix = values[sources] if len(values) else np.empty((len(sources), len(design)))
+            matrix[others] = replace(filled, spec=spec).matrix
+            vars(filled)["matrix"] = matrix
+        return filled
+
+
+@dataclass(frozen=True, eq=False)
+class _FilledColumns(Mapping[str, Column]):
+    """Makes a filled column only when it is asked for."""
+
+    given: Columns
+    coding: _Coding
+    filled: Matrix
+
+    def __getitem__(self, name: str) -> Column:
+        column, place = self.given[name], self.coding.places.get(name)
+        if place is None or column.observed.all():
+            return column
+        own = self.filled[self.coding.own(place)]
+        guesses = self.coding.levels(place) @ own if column.levels else own[0]
+        return replace(column, values=np.where(column.observed, column.values, guesses), as_given=False)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.given)
+
+    def __len__(self) -> int:
+        return len(self.given)
+
+
+@dataclass(frozen=True, eq=False)
 class ImputedFit:
-    imputer: Imputer
+    coding: _Coding
+    found: Regressions
     fit: Fit
+
+    @cached
+    def imputer(self) -> Imputer:
+        return self.coding.imputer(self.found, self.coding.incomplete)
 
     @property
     def error(self) -> str | None:
@@ -96,7 +178,7 @@ class ImputedFit:
         return self.fit.regression
 
     def predict(self, design: Design) -> Predictions:
-        return self.fit.predict(self.imputer.fill(design))
+        return self.fit.predict(self.coding.fill(design, self.found))
 
     def lean(self) -> "ImputedFit":
         return replace(self, fit=self.fit.lean())
@@ -111,46 +193,63 @@ class Imputing:
         return self.learner.compiled
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> ImputedFit:
-        imputer = Imputer.learn(cases.design, cases.weighted(counts), _incomplete(cases.design.columns))
-        filled = replace(cases, design=imputer.fill(cases.design))
-        return ImputedFit(imputer, self.learner.fit(filled, counts, seed))
+        coding, learner = cases.design.once(_Coding.of), self.learner
+        found = _regressions(cases.design, cases.weighted(counts), coding.incomplete)
+        filled = replace(cases, design=coding.fill(cases.design, found))
+        if isinstance(learner, Regression):
+            learner = replace(learner, solver=for_one_use(learner.solver))
+        return ImputedFit(coding, found, learner.fit(filled, counts, seed))
+
+
+def _regressions(design: Design, weights: Vector, wanted: Indices) -> Regressions:
+    coding = design.once(_Coding.of)
+    values = design.once(_as_features, coding.features)
+    return Regressions(*regress(values, weights, coding.starts, wanted, design.once(_candidates)))
+
+
+def _candidates(design: Design) -> Indices:
+    """The features that may help each column. In a narrow table, one row of all of them serves every column."""
+    coding = design.once(_Coding.of)
+    values = design.once(_as_features, coding.features)
+    if len(values) <= NARROW:
+        return np.arange(len(values))[None]
+    centred = np.nan_to_num(values - np.nanmean(values, axis=1, keepdims=True))
+    pool = np.linspace(0, len(values) - 1, min(POOL, len(values))).astype(np.intp)
+    lengths = np.linalg.norm(centred[pool], axis=1, keepdims=True)
+    standard = centred[pool] / np.where(lengths > 0, lengths, np.inf)
+    owners, best = np.repeat(np.arange(len(coding.places)), np.diff(coding.starts)), []
+    for first in range(0, len(coding.places), NARROW):
+        starts = coding.starts[first : first + NARROW + 1]
+        strengths = np.abs(centred[starts[0] : starts[-1]] @ standard.T)
+        if len(strengths) >= len(starts):  # a category counts by its strongest level
+            strengths = np.maximum.reduceat(strengths, starts[:-1] - starts[0])
+        strengths[owners[pool] == first + np.arange(len(strengths))[:, None]] = -1
+        best.append(np.sort(pool[np.argpartition(-strengths, MOST_HELPERS)[:, :MOST_HELPERS]]))
+    return np.vstack(best)
+
+
+def _matrix_sources(design: Design, features: tuple[Feature, ...]) -> tuple[Indices, Mask, DesignSpec]:
+    """The feature that each column of the matrix is; which columns are none; and the spec of those."""
+    spec, numbers = design.spec, {name: j for j, (name, level) in enumerate(features) if level is None}
+
+    def source(part: Any) -> int:
+        is_plain = isinstance(part, Name) and isinstance(spec.factors[part], Quantity)
+        return numbers.get(part.name, -1) if is_plain else -1
+
+    sources = np.array([*(source(term[0]) if len(term) == 1 else -1 for term in spec.terms), -1])[spec.owners]
+    return sources, sources < 0, spec.narrowed(sources < 0)
 
 
 def _incomplete(columns: Columns) -> list[str]:
     return [name for name, column in columns.items() if not column.observed.all()]
 
 
-def _as_features(design: Design) -> tuple[list[Feature], Matrix, dict[str, Vector]]:
-    """Every column as numbers, and what an imputed value of each may be."""
-    features: list[Feature] = []
-    choices = {}
-    for name, column in design.columns.items():
-        observed = column.values[column.observed]
-        if column.levels and not column.unfit:
-            present, first = np.unique(observed, return_index=True)
-            choices[name] = present[np.argsort(first)]  # in order of appearance, so that names cannot matter
-            features += [(name, int(level)) for level in choices[name]]
-        elif not column.levels:
-            choices[name] = np.quantile(observed, BOUNDS)
-            features.append((name, None))
+def _as_features(design: Design, features: tuple[Feature, ...]) -> Matrix:
     everyone = np.arange(len(design))
-    return features, np.array([_values(design.columns, feature, everyone) for feature in features]), choices
+    return np.array([_values(design.columns, f, everyone) for f in features]).reshape(-1, len(design))
 
 
 def _values(columns: Columns, feature: Feature, rows: Indices) -> Vector:
     name, level = feature
     values = columns[name].values[rows]
     return values if level is None else np.where(np.isnan(values), np.nan, values == level)
-
-
-def _regress(targets: Matrix, known: Matrix, weights: Vector, allowed: Any) -> tuple[Indices, Any, Vector]:
-    """The helpers chosen, their slopes, and the intercepts."""
-    total = max(weights.sum(), 1)
-    means, centres = targets @ weights / total, known @ weights / total
-    covariances = known @ ((targets - means[:, None]) * weights).T
-    strength = np.round(np.nan_to_num(ratio(np.abs(covariances).max(axis=1), np.abs(covariances).max())), 10)
-    count = min(MOST_HELPERS, int(np.count_nonzero(weights)) // 5, int(allowed.sum()))
-    chosen = np.argsort(-np.where(allowed, strength, -1), kind="stable")[:count]
-    helpers = known[chosen] - centres[chosen, None]
-    slopes = np.linalg.solve((helpers * weights) @ helpers.T + RIDGE * np.eye(count), covariances[chosen])
-    return chosen, slopes, means - centres[chosen] @ slopes

@@ -60,7 +60,8 @@ def newton(
                 for i in range(rows):
                     trial[i] = link[i]
                 add_combination(trial, step, x)
-                loss = loss - gain if finished else likelihood(outcome, w, trial, residual, curvature)
+                is_slight = gain < TOLERANCE * loss_before  # else taking it off the loss could cancel digits
+                loss = loss - gain if is_slight else likelihood(outcome, w, trial, residual, curvature)
                 if finished or loss <= loss_before:
                     break
                 for j in range(width):

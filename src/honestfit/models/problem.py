@@ -8,11 +8,15 @@ import numpy as np
 
 from honestfit.core import limits
 from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
-from honestfit.core.linear_algebra import combine, orthonormalise
+from honestfit.core.linear_algebra import ROUNDING, combine, orthonormalise
 from honestfit.families import Outcome
 from honestfit.families.likelihood import loss_and_residual
 from honestfit.formula.terms import Term
-from honestfit.models.newton import CONVERGED, newton
+from honestfit.models.newton import CONVERGED, information, newton
+
+SETTLED = 1e-7  # of the loss: a row with a smaller residual may be one that Newton's method was chasing
+NO_PULL = 1e-12  # a row with a smaller residual, for its weight, has no say in the fit
+CENTRE_ROWS = 31  # enough for a median that no outlier moves
 
 
 class Solution(NamedTuple):
@@ -71,9 +75,13 @@ class Problem:
     @cached
     def standardised(self) -> tuple[Matrix, Vector, Vector]:
         """The columns, centred and scaled for the sake of rounding, with the centres and scales."""
-        centres = self.columns.mean(axis=1)
-        scales = np.where(np.ptp(self.columns, axis=1) > 0, self.columns.std(axis=1), np.inf)
-        return (self.columns - centres[:, None]) / scales[:, None], centres, scales
+        some = np.linspace(0, len(self.units) - 1, CENTRE_ROWS).astype(int)
+        centres = np.sort(self.columns.take(some, axis=1), axis=1)[:, CENTRE_ROWS // 2]
+        centred = self.columns - centres[:, None]
+        scales = np.sqrt(np.vecdot(centred, centred) / len(self.units))
+        scales[scales <= ROUNDING * np.abs(centres)] = np.inf
+        centred /= scales[:, None]
+        return centred, centres, scales
 
 
 Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' weighted counts and a seed
@@ -91,6 +99,15 @@ def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution
 
 def from_scratch(problem: Problem, weights: Vector) -> Solution:
     return _climb(problem, *problem.basis(weights), weights)
+
+
+def for_one_use(solver: Solver) -> Solver:
+    """For a problem that only one resample will meet, where a fit to all rows would be wasted."""
+    return _without_start if solver is maximum_likelihood else solver
+
+
+def _without_start(problem: Problem, weights: Vector, seed: int) -> Solution:
+    return from_scratch(problem, weights)
 
 
 def widened(solution: Solution, keep: Mask) -> Solution:
@@ -111,4 +128,36 @@ def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
 def _climb(problem: Problem, basis: Matrix, recipe: Matrix, weights: Vector) -> Solution:
     moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], problem.offset[None], False)
     separated = statuses[0] != CONVERGED and not problem.outcome.has_scale
-    return Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))
+    solution = Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))
+    return _past_outliers(problem, weights, solution) if separated else solution
+
+
+def _past_outliers(problem: Problem, weights: Vector, stalled: Solution) -> Solution:
+    """Tell separation from wild values, whose links also run away while they hide the other rows' pull.
+
+    Set aside the rows that are predicted perfectly. If the rest fix every coefficient, nothing is separated,
+    and their fit is the answer provided that it too predicts those rows perfectly. Any others are put back.
+    """
+    residual = loss_and_residual(problem.outcome, weights, problem.link(stalled.coefficients))[1]
+    aside = (weights > 0) & (np.abs(residual) < SETTLED * (stalled.loss + 1))
+    best = stalled
+    while aside.any() and (rest := weights * ~aside).any():
+        basis, recipe = problem.basis(rest)
+        if len(basis) < stalled.rank or (fit := _climb(problem, basis, recipe, rest)).separated:
+            break
+        link = problem.link(fit.coefficients)
+        if best.separated and not _is_determined(problem, rest, link, basis):
+            break
+        loss, residual = loss_and_residual(problem.outcome, weights, link)
+        best = fit._replace(loss=loss) if loss < best.loss else best._replace(separated=False)
+        if not (pulling := aside & (np.abs(residual) > NO_PULL * weights)).any():
+            break
+        aside &= ~pulling
+    return best
+
+
+def _is_determined(problem: Problem, weights: Vector, link: Vector, basis: Matrix) -> bool:
+    """Full rank is not enough in a Cox model, where a column may vary only between risk sets."""
+    if problem.outcome.has_intercept:
+        return True
+    return bool(np.linalg.eigvalsh(information(basis, problem.outcome, weights, link))[0] > 1e-14)

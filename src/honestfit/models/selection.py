@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.core.arrays import Vector, ratio
-from honestfit.models.problem import Problem, Solution, Solver, from_scratch, spreads, widened
+from honestfit.core.linear_algebra import orthonormalise
+from honestfit.families.likelihood import derivatives
+from honestfit.models.problem import Problem, Solution, Solver, for_one_use, from_scratch, widened
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,31 @@ class Backward:
 
 @dataclass(frozen=True)
 class Top:
-    """Keep the columns most correlated with the outcome (for survival, with its martingale residuals)."""
+    """Keep the columns that add most to the protected ones, by a score test.
+
+    With none protected, those are the most correlated with the outcome, or with its martingale residuals.
+    """
 
     count: int
     then: Solver
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
-        columns = problem.standardised[0]
-        residual = problem.residual(weights, problem.owners < 0)[1]
-        strength = np.nan_to_num(ratio(np.abs(columns @ residual), spreads(columns, weights[None])[0][0]))
-        strength = np.where(problem.protected, -1, ratio(strength, strength.max()).round(10))
+        scores = _scores(problem, weights)
+        strength = np.where(problem.protected, -1, np.nan_to_num(ratio(scores, scores.max())).round(10))
         keep = problem.protected.copy()
         keep[np.argsort(-strength, kind="stable")[: self.count]] = True
-        return widened(self.then(problem.narrowed(keep), weights, seed), keep)
+        return widened(for_one_use(self.then)(problem.narrowed(keep), weights, seed), keep)
+
+
+def _scores(problem: Problem, weights: Vector) -> Vector:
+    """Each column's pull on the protected columns' fit, over the spread that they leave it."""
+    columns, base = problem.standardised[0], problem.narrowed(problem.protected)
+    link = base.link(from_scratch(base, weights).coefficients)
+    _, residual, curvature = derivatives(problem.outcome, weights, link)
+    if len(base.columns) == 1 and not problem.offset.any():
+        curvature = weights
+    basis, _ = orthonormalise(base.columns, curvature)
+    overlaps, squares = columns @ (basis * curvature).T, (columns * columns) @ curvature
+    left = squares - np.vecdot(overlaps, overlaps)
+    pulls = columns @ residual - overlaps @ (basis @ residual)
+    return np.abs(pulls) / np.sqrt(np.where(left > 1e-12 * squares, left, np.inf))
