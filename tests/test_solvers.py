@@ -181,6 +181,13 @@ def test_every_solver_keeps_an_offset(kind, solver):
     assert found.coefficients[1:] == approx(theirs(kind, frame.iloc[rows], names, offset[rows]), abs=2e-4)
 
 
+@pytest.mark.parametrize("value", [1e4, -1e7])
+def test_firth_is_not_caught_on_a_wild_values_own_peak(value):
+    own = problem("logistic", with_outlier("logistic", value, True))
+    without = firth(own, np.append(0, np.ones(299)), 0)
+    assert firth(own, np.ones(300), 0).coefficients == approx(without.coefficients, abs=1e-5)
+
+
 def test_firth_keeps_an_offset():
     frame = table("logistic", 60)
     own = problem("logistic", frame, ["x2", "x3"], np.array(frame.x1 + 2))

@@ -1,6 +1,6 @@
 """Firth's logistic regression, whose penalty keeps coefficients finite under separation."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,21 +10,46 @@ from honestfit.core.linear_algebra import add_combination, add_gram, add_scaled,
 from honestfit.families.likelihood import likelihood
 from honestfit.models.problem import Problem, Solution
 
+LONE = 0.95  # a row with more leverage than this decides a coefficient by itself
+
+
+class _Peak(NamedTuple):
+    solution: Solution
+    loss: float  # penalised
+    leverage: Vector
+
 
 def firth(problem: Problem, weights: Vector, seed: int) -> Solution:
-    basis, recipe = problem.basis(weights)
-    rows = np.flatnonzero(weights)
-    moves = _firth(basis.take(rows, axis=1), problem.outcome.take(rows), weights[rows], problem.offset[rows])
-    return Solution(moves @ recipe, rank=len(basis))
+    """A wild value gives the penalised likelihood a peak of its own, so the other rows' peak is tried too."""
+    origin = np.zeros(len(problem.columns))
+    first = _climb(problem, weights, *problem.basis(weights), origin)
+    rest = weights * (first.leverage < LONE)
+    if first.leverage.max() < LONE or not rest.any():
+        return first.solution
+    basis, recipe = problem.basis(rest)
+    if len(basis) != first.solution.rank:
+        return first.solution
+    start = _climb(problem, rest, basis, recipe, origin).solution.coefficients
+    second = _climb(problem, weights, basis, recipe, start)
+    return second.solution if second.loss < first.loss else first.solution
+
+
+def _climb(problem: Problem, weights: Vector, basis: Matrix, recipe: Matrix, start: Vector) -> _Peak:
+    rows, leverage = np.flatnonzero(weights), np.zeros(len(weights))
+    moves, loss, leverage[rows] = _firth(
+        basis.take(rows, axis=1), problem.outcome.take(rows), weights[rows], problem.link(start)[rows]
+    )
+    loss += np.linalg.slogdet(recipe[:, recipe.any(axis=0)])[1]  # so that it does not depend on the basis
+    return _Peak(Solution(start + moves @ recipe, rank=len(basis)), loss, leverage)
 
 
 @kernel
-def _firth(basis: Matrix, outcome: Any, weights: Vector, offset: Vector) -> Vector:
+def _firth(basis: Matrix, outcome: Any, weights: Vector, offset: Vector) -> tuple[Vector, float, Vector]:
     """Each row counts as if half its leverage were added to both outcomes; a step that loses is halved."""
     width, rows = basis.shape
     moves, step, gradient = np.zeros(width), np.zeros(width), np.zeros(width)
     residual, curvature, whitened = np.zeros(rows), np.zeros(rows), np.zeros((width, rows))
-    best = np.inf
+    best, leverage = np.inf, np.zeros(rows)
     for _ in range(500):
         link, factor = offset.copy(), np.zeros((width, width))
         add_combination(link, moves, basis)
@@ -63,4 +88,4 @@ def _firth(basis: Matrix, outcome: Any, weights: Vector, offset: Vector) -> Vect
         add_scaled(moves, 1.0, step)
         if dot(gradient, step) < 1e-13:
             break
-    return moves
+    return moves, best, leverage

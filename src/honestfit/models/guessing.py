@@ -1,6 +1,6 @@
 """The kernels of imputation: a small ridge regression for each column, and its guesses.
 
-A feature is a column of numbers or one level of a category. Column c owns features starts[c] to starts[c + 1].
+A feature is a column of numbers or one level of a category. Column c's features begin at starts[c].
 """
 
 from typing import NamedTuple

@@ -208,7 +208,7 @@ def _regressions(design: Design, weights: Vector, wanted: Indices) -> Regression
 
 
 def _candidates(design: Design) -> Indices:
-    """The features that may help each column. In a narrow table, one row of all of them serves every column."""
+    """The features that may help each column. In a narrow table, a single row lists them all."""
     coding = design.once(_Coding.of)
     values = design.once(_as_features, coding.features)
     if len(values) <= NARROW:
