@@ -11,6 +11,7 @@ from honestfit.core.compiled import inner, kernel
 TILE = 512  # rows worked on at a time, to stay in the first-level cache
 DEPENDENT = 1e-10  # a column that keeps less of its spread than this depends on earlier ones
 ROUNDING = 1e-14  # so does one whose remainder is within the rounding of the numbers that it comes from
+LITTLE_LOST = 0.1  # a column that keeps this much of its length is orthogonal after one round
 SMALLEST_PIVOT = 1e-13
 
 
@@ -139,7 +140,10 @@ def orthonormalise(columns: Matrix, weights: Vector) -> tuple[Matrix, Matrix]:
                 add_scaled(new, -overlap, basis[k])
                 add_scaled(steps, -overlap, recipe[k])
             multiply(weighted, new, weights)
-        after, noise = dot(weighted, new), 0.0
+            after = dot(weighted, new)
+            if after > (LITTLE_LOST * lengths[j]) ** 2:
+                break
+        noise = 0.0
         for k in range(j + 1):
             noise += ROUNDING * abs(steps[k]) * lengths[k]
         independent = after > max(DEPENDENT**2 * explained, noise * noise)

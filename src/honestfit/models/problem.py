@@ -142,6 +142,9 @@ def _past_outliers(problem: Problem, weights: Vector, stalled: Solution) -> Solu
     aside = (weights > 0) & (np.abs(residual) < SETTLED * (stalled.loss + 1))
     best = stalled
     while aside.any() and (rest := weights * ~aside).any():
+        blank = (problem.columns @ rest == 0) & (stalled.coefficients != 0)
+        if not (np.abs(problem.columns[blank]) @ rest).all():  # a whole category, as is usual: quickly seen
+            break
         basis, recipe = problem.basis(rest)
         if len(basis) < stalled.rank or (fit := _climb(problem, basis, recipe, rest)).separated:
             break
