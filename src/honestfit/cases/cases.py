@@ -28,6 +28,8 @@ class Account:
         default_factory=dict
     )  # values far beyond those that the model was fitted to
     censored: dict[str, int] = field(default_factory=dict)  # by value of the status, where there are several
+    weights: str | None = None  # their column
+    prevalence: float | None = None  # the event rate that the rows are weighted to
     copies: int = 0  # rows that repeat an earlier one
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
     strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
@@ -65,6 +67,11 @@ class Cases(Remembers):
     @cached
     def is_weighted(self) -> bool:
         return bool((self.weights != 1).any())
+
+    @property
+    def effective_rows(self) -> float:
+        """As many unweighted rows would tell as much (Kish)."""
+        return float(self.weights.sum() ** 2 / (self.weights @ self.weights))
 
     def weighted(self, counts: Matrix) -> Matrix:
         """What each row counts for, in a fit or in a metric."""

@@ -18,6 +18,7 @@ from honestfit.cases.prepare import (
     read_responses,
 )
 from honestfit.cases.units import find_units
+from honestfit.cases.weights import at_prevalence, in_use_with_mean_one, read_weights
 from honestfit.core.arrays import Mask, Vector, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
@@ -48,6 +49,7 @@ class Template:
     helpers: Mapping[str, Column | None] = field(
         default_factory=dict
     )  # needed only to fill holes in those columns
+    weights: str | None = None  # the column that weighted its rows, which new data need not have
 
     @classmethod
     def of(cls, cases: Cases) -> "Template":
@@ -62,11 +64,14 @@ class Template:
             ranges,
             cases.account.positions,
             design.is_array,
+            weights=cases.account.weights,
         )
 
     def open(self, data: Any, options: Options) -> Table:
         wanted = {*self.columns, *self.helpers, *names_in(self.family.expression), *options.cluster_columns}
-        table = load(data, options).respelled(wanted | set(filter(None, [options.by, options.subgroups])))
+        table = load(data, options).respelled(
+            wanted | set(filter(None, [options.by, options.subgroups, options.weights]))
+        )
         if not table.is_array:
             return table
         if not self.positions:
@@ -108,6 +113,8 @@ class Template:
         family, (columns, required) = self.family.under(options), self.read(table, options)
         count_holes(self._own(columns), len(table.frame))
         responses = read_responses(table, type(family), family.expression, options)
+        if options.weights == self.weights and options.weights not in table.frame:
+            options = replace(options, weights=None)
         if not set(options.cluster_columns) <= set(table.names):
             options = replace(options, cluster=())
         keys = read_clusters(table, options.cluster_columns, options) | (
@@ -120,7 +127,7 @@ class Template:
         design, responses, weights = (
             self.design(columns, table, in_use),
             taken(responses, in_use),
-            np.ones(in_use.sum()),
+            in_use_with_mean_one(read_weights(table, options), in_use),
         )
         family = family.coded(responses)
         outcome = family.outcome(responses, design.strata, weights)
@@ -136,13 +143,14 @@ class Template:
             else {},
             far_out=self.far_out(design.columns),
             censored=family.censored(responses),
+            weights=options.weights,
             people=grouping.people,
         )
         cases = Cases(
             self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account
         )
         check_groups(cases, options)
-        return cases
+        return at_prevalence(cases, options.prevalence)
 
     def far_out(self, columns: Columns) -> dict[str, int]:
         """How many values lie so far beyond the range seen that another unit, or a code, may be the cause."""

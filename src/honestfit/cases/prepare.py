@@ -7,6 +7,7 @@ import pandas as pd
 
 from honestfit.cases.cases import NEGLIGIBLE, Account, Cases, complete_rows, stratum_names, taken
 from honestfit.cases.units import find_units
+from honestfit.cases.weights import at_prevalence, in_use_with_mean_one, read_weights
 from honestfit.core import limits
 from honestfit.core.arrays import Mask
 from honestfit.core.errors import InputError, listing
@@ -50,9 +51,9 @@ def prepare(
     responses, extras, predictors = (taken(columns, in_use) for columns in (responses, extras, predictors))
     holes = count_holes(predictors, int(in_use.sum()))
 
-    family, weights = family.coded(responses), np.ones(in_use.sum())
+    family, weights = family.coded(responses), in_use_with_mean_one(read_weights(table, options), in_use)
     grouping = find_units(table, in_use, formulas, predictors, options)
-    aside, prepared = {*responses, *clusters, *table.attached}, []
+    aside, prepared = {*responses, *clusters, *table.attached, options.weights}, []
     for formula, columns in zip(formulas, each, strict=True):
         if formula.base:
             spec = formula.base.extended(formula.terms, columns, in_use)
@@ -69,6 +70,7 @@ def prepare(
             dropped_through=missing,
             imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
             censored=family.censored(responses),
+            weights=options.weights,
             copies=grouping.copies,
             people=grouping.people,
             strata=grouping.strata,
@@ -79,7 +81,7 @@ def prepare(
             Cases(formula.text, family, design, outcome, grouping.units, weights, extras, account)
         )
         _check(prepared[-1], options)
-    return prepared
+    return [at_prevalence(cases, options.prevalence) for cases in prepared]
 
 
 def design_of(spec: DesignSpec, columns: Columns, table: Table, rows: Mask) -> Design:

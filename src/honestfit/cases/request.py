@@ -21,7 +21,15 @@ def open_data(
 ) -> tuple[Table, Expression | None, Options]:
     """The table, the outcome if it was passed as y=, and the options, with any holdout as external."""
     options, formulas = Options.of(given), list(formulas)
-    texts = [*formulas, y, given.get("by"), given.get("subgroups"), options.subset, options.holdout]
+    texts = [
+        *formulas,
+        y,
+        given.get("by"),
+        given.get("subgroups"),
+        given.get("weights"),
+        options.subset,
+        options.holdout,
+    ]
     coded = list(options.missing_codes) if isinstance(options.missing_codes, dict) else []
     names = {
         *options.cluster_columns,
@@ -74,7 +82,7 @@ def _attach_groups(table: Table, given: Mapping[str, Any], options: Options) -> 
     if is_frame or (len(clusters) == len(table.frame) and not set(clusters) <= set(table.names)):
         table, name = _attach(table, given["cluster"], "cluster")
         options = replace(options, cluster=(name,))
-    for option in ("by", "subgroups"):
+    for option in ("by", "subgroups", "weights"):
         if np.ndim(given.get(option, "")):
             table, name = _attach(table, given[option], option)
             options = replace(options, **{option: name})  # type: ignore[arg-type]

@@ -57,6 +57,8 @@ class PublishOptions(_Horizon, total=False):
 
 class _Judging(ReadingOptions, PublishOptions, RunningOptions, total=False):
     subset: str
+    weights: str | ArrayLike
+    prevalence: float
     cluster: str | Sequence[str] | ArrayLike
     metrics: str | Sequence[Any]
 

@@ -29,7 +29,13 @@ SHRINKING_PENALTIES = ("lasso", "ridge", "elastic-net")
 PENALTIES = ("none", *SHRINKING_PENALTIES, "firth")
 UPDATES = ("closed-test", "intercept", "slope", "refit")
 LISTS = ("unpenalised", "metrics", "cluster", "competing", "missing_codes", "horizon")
-FAMILY_OPTIONS = ("event", "threshold", "horizon", "competing")  # only some kinds of outcome have these
+FAMILY_OPTIONS = (
+    "event",
+    "prevalence",
+    "threshold",
+    "horizon",
+    "competing",
+)  # only some kinds of outcome have these
 
 OUTCOME, MODEL, ROWS, READING = "The outcome", "The model", "The rows", "Reading the file"
 METHOD, SCORING, MORE, RUNNING = "Resampling", "Metrics", "Further studies", "Running"
@@ -68,6 +74,10 @@ class Options:
         ROWS, None, text, "use only the rows that meet this condition, such as 'age >= 18'"
     )
     missing: str = option(ROWS, "drop", one_of("drop", "impute", "keep"), "incomplete rows: drop or impute")
+    weights: str | None = option(ROWS, None, text, "a column of sampling weights")
+    prevalence: float | None = option(
+        ROWS, None, number(0, 1), "the event rate of the population that cases and controls came from"
+    )
     cluster: tuple[str, ...] = option(ROWS, (), names, "columns whose rows stay together, or none")
     copies: str = option(
         ROWS, "together", one_of("together", "separate"), "copied rows: together or separate"
@@ -124,7 +134,12 @@ class Options:
         checked = _checked(given)
         if idle := [name for name in checked if name not in allowed]:
             raise InputError(f"The option {idle[0]} has no meaning for {job}.")
-        return dataclasses.replace(self, **checked)
+        if "prevalence" in checked:  # it takes the place of any weights that a model remembers
+            checked.setdefault("weights", None)
+        updated = dataclasses.replace(self, **checked)
+        if updated.weights and updated.prevalence:
+            raise InputError("Give weights= or prevalence=, not both: weights already give the event rate.")
+        return updated
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""

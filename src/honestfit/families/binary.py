@@ -82,6 +82,7 @@ class BinaryFamily(Family):
     name, model, regression = "binary", "logistic", "logistic regression"
     ratio, asks = "odds_ratio", "probabilities"
     stated_as, link_function = ("risk", "score", "log_odds"), "logit"
+    takes = ("event", "threshold", "prevalence")
     penalties = ("firth", *Family.penalties)
 
     @classmethod

@@ -237,3 +237,20 @@ def log_hazards(outcome: Survival, weights: Vector, link: Vector, times: Vector,
                 hazards[later, stratum] = NO_HAZARD if total == -np.inf else total
             total, reached = -np.inf, 0
     return hazards
+
+
+@likelihood.row_scores.register
+def _row_scores(outcome: Survival, weights: Vector, link: Vector, columns: Matrix) -> Matrix:
+    """A row pulls by how it differs from the mean of each risk set that it is in. Ties are Breslow's here."""
+    scores = np.zeros_like(columns)
+    for rows in np.split(outcome.order, outcome.bounds[:-1][outcome.opens][1:]):  # a stratum, latest first
+        x, time, events = columns[:, rows], -outcome.time[rows], (weights * outcome.y)[rows]
+        risks = weights[rows] * np.exp(np.maximum(link[rows] - link[rows].max(), -600))
+        first, last = np.searchsorted(time, time), np.searchsorted(time, time, side="right") - 1
+        at_risk = risks.cumsum()[last]
+        means, steps = (x * risks).cumsum(axis=1)[:, last] / at_risk, events / at_risk
+        hazard, drift = (
+            np.cumsum(v[..., ::-1], axis=-1)[..., ::-1][..., first] for v in (steps, steps * means)
+        )
+        scores[:, rows] = events * (x - means) - risks * (x * hazard - drift)
+    return scores

@@ -181,9 +181,13 @@ class Family(ABC):
     # Fitting and predicting
 
     @property
+    def link_names(self) -> list[str]:
+        """What each of a model's linear predictors is for, where it has several."""
+        return [""]
+
+    @property
     def links(self) -> int:
-        """How many linear predictors a model has."""
-        return 1
+        return len(self.link_names)
 
     def parts(self, outcome: Outcome) -> Sequence[Outcome]:
         """The outcome of each regression that the model is made of."""
@@ -246,7 +250,7 @@ class Family(ABC):
 
     @abstractmethod
     def equation(self, baseline: Any, strata: dict[int, str]) -> tuple[str, list[str]]:
-        """The line that turns lp into a prediction, and those that define its constants."""
+        """The line that turns lp (or lp1, lp2...) into a prediction, and those that define its constants."""
 
     def baseline_facts(self, baseline: Any, intercepts: Vector, strata: dict[int, str]) -> dict[str, Any]:
         return {}

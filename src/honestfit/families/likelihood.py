@@ -3,6 +3,7 @@
 `link` is the linear predictor, and `weights` is each row's count in the resample times its sampling weight.
 """
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -35,3 +36,9 @@ def derivatives(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vec
 
 def loss_and_residual(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector]:
     return derivatives(outcome, weights, link)[:2]
+
+
+@functools.singledispatch
+def row_scores(outcome: Any, weights: Vector, link: Vector, columns: Matrix) -> Matrix:
+    """Each row's share of the gradient along each column."""
+    return columns * loss_and_residual(outcome, weights, link)[1]

@@ -50,7 +50,13 @@ class Formula:
 
         calls = [part for part in walk(predictors) if isinstance(part, Call) and _is_strata(part)]
         strata = tuple(part for call in calls for part in call.arguments)
-        aside = {*names_in(outcome, *strata), *options.cluster_columns, options.by, *table.attached}
+        aside = {
+            *names_in(outcome, *strata),
+            *options.cluster_columns,
+            options.by,
+            options.weights,
+            *table.attached,
+        }
         aside |= set(mentioned(options.holdout or ""))
         terms = expand(predictors, [name for name in table.names if name not in aside])
         if any(len(term) > 1 and any(map(_is_strata, term)) for term in terms):

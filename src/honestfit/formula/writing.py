@@ -29,7 +29,9 @@ def definitions(spec: DesignSpec, used: Mask) -> list[str]:
     return [f"{source(name)} = {source(expression)}" for name, expression in lines]
 
 
-def written_sum(spec: DesignSpec, coefficients: Vector) -> str:
+def written_sum(
+    spec: DesignSpec, coefficients: Vector, name: str = "lp", with_definitions: bool = True
+) -> str:
     """The definitions, then `lp = ` with one addend to a line. There is a coefficient to each column."""
     addends = [
         f"{'-' if value < 0 else '+'} {source(Constant(abs(value)))}" + (f" * {column}" if i else "")
@@ -39,7 +41,8 @@ def written_sum(spec: DesignSpec, coefficients: Vector) -> str:
     if spec.offset:
         addends.append(f"+ {source(_bare(spec.offset), BINDING['+'])}")
     total = re.sub(r"^\+ |(?<=^-) ", "", "\n     ".join(addends))
-    return "\n".join([*definitions(spec, np.asarray(coefficients) != 0), f"lp = {total or 0}"])
+    needed = definitions(spec, np.asarray(coefficients) != 0) if with_definitions else []
+    return "\n".join([*needed, f"{name} = {total or 0}"])
 
 
 def _defined(spec: DesignSpec) -> dict[Piece, tuple[Name, Expression]]:

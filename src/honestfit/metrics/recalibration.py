@@ -1,11 +1,11 @@
 """Fitting the outcome to a model's predictions, on which the measures of calibration rest."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector, ratio
+from honestfit.core.outliers import tamed
 from honestfit.core.predictions import Predictions
 from honestfit.metrics.base import Scored
 from honestfit.metrics.moments import Moments, moments
@@ -13,8 +13,6 @@ from honestfit.models.newton import CONVERGED, newton
 
 PERFECT = 1e-6  # a loss that no recalibration can better
 FLAT = 1e-10  # links that differ by less than this share of their size differ only by rounding
-WILD = 40  # a link this far beyond the bulk, and ten times the bulk's range, comes from a wild value
-FRINGE = 0.02  # the share of rows at each end that is not the bulk
 
 
 class Recalibration(NamedTuple):
@@ -43,20 +41,6 @@ def recalibrate(scored: Scored) -> Recalibration:
         slopes[b] = 0 if again[2][0] == CONVERGED and not is_flat else np.nan
     extra = np.where(np.isnan(slopes), np.nan, moves[:, -1] / span[:, 0])
     return Recalibration(moves[:, 0] - extra * middle[:, 0], slopes + extra, losses)
-
-
-def tamed(links: Matrix) -> Matrix:
-    """Log odds or log hazards, with any wild ones moved to the median, where they have least say.
-
-    One such row would otherwise decide a slope alone.
-    """
-    if not np.ptp(links) > WILD:
-        return links
-    rows, ordered = links.shape[1], np.sort(links, axis=1)
-    fringe = min(math.ceil(FRINGE * rows), (rows - 1) // 2)
-    low, high = ordered[:, [fringe]], ordered[:, [-1 - fringe]]
-    reach = np.maximum(WILD, 10 * (high - low))
-    return np.where((links < low - reach) | (links > high + reach), ordered[:, [rows // 2]], links)
 
 
 def _tame_link(predictions: Predictions) -> Matrix:

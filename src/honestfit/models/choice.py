@@ -10,6 +10,7 @@ from honestfit.models.learner import Learner
 from honestfit.models.outside import FromFunction, Outside
 from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
+from honestfit.models.sampling import ForPopulation
 from honestfit.models.scikit import FromEstimator
 from honestfit.models.selection import Backward, Top
 
@@ -21,6 +22,8 @@ def choose_learner(cases: Cases, options: Options) -> Learner:
         learner = Outside(adapter(options.model))
     else:
         learner = Regression(_solver(cases, options), options.unpenalised)
+    if options.prevalence:
+        learner = ForPopulation(learner, options.prevalence)
     return Imputing(learner) if options.missing == "impute" else learner
 
 

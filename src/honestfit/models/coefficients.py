@@ -8,35 +8,38 @@ import pandas as pd
 from honestfit.cases.cases import stratum_names
 from honestfit.core.errors import InputError
 from honestfit.core.quantiles import student
-from honestfit.formula.writing import written_sum
+from honestfit.formula.writing import definitions, written_sum
 from honestfit.models.model import Model
+from honestfit.models.regression import RegressionFit
 
 
 def coefficients(model: Model) -> pd.Series | None:
+    """With several linear predictors, each label starts with what its own is for."""
     if (fit := model.regression) is None:
         return None
-    first = 0 if fit.baseline is None else 1  # a baseline takes the intercept's place
-    return pd.Series(fit.coefficients[0], model.spec.names, name="coefficient").iloc[first:]
+    names = model.spec.names[_shown(fit)]
+    labels = [f"{link}: {name}" if link else name for link in model.family.link_names for name in names]
+    return pd.Series(fit.coefficients[:, _shown(fit)].ravel(), labels, name="coefficient")
 
 
 def coefficient_table(model: Model) -> pd.DataFrame:
     """One row to a coefficient, with its odds or hazard ratio, and 95% intervals where they are valid."""
-    if (values := coefficients(model)) is None or model.regression is None:
+    if (values := coefficients(model)) is None or (fit := model.regression) is None:
         raise InputError("Only a built-in model has a table of coefficients.")
-    table, shown = values.rename_axis("term").to_frame(), slice(-len(values), None)
-    if model.uncertainty is None:
-        return table
-    errors = np.full(len(model.spec.names), np.nan)
-    errors[model.regression.used] = np.sqrt(model.uncertainty.covariance.diagonal())
-    table["standard_error"] = errors[shown]
-    half = student(model.uncertainty.degrees) * table.standard_error
-    table["low"], table["high"] = values - half, values + half
-    if (
-        ratio := model.family.ratio
-    ):  # of one unit, which means nothing for the intercept or a piece of a curve
-        is_plain = np.array([not set(term) & model.spec.curved for term in model.spec.terms] + [False])
-        logs = table[["coefficient", "low", "high"]][is_plain[model.spec.owners][shown]]
-        table[[ratio, f"{ratio}_low", f"{ratio}_high"]] = np.exp(logs.clip(upper=700))
+    table, spec = values.rename_axis("term").to_frame(), model.spec
+    if model.uncertainty:
+        errors = np.full(fit.coefficients.shape, np.nan)
+        errors[:, fit.used] = np.sqrt(model.uncertainty.covariance.diagonal()).reshape(len(errors), -1)
+        table["standard_error"] = errors[:, _shown(fit)].ravel()
+        half = student(model.uncertainty.degrees) * table.standard_error
+        table["low"], table["high"] = values - half, values + half
+    if (ratio := model.family.ratio) and (model.uncertainty or model.imputer):
+        # Of one unit, which means nothing for the intercept or a piece of a curve.
+        is_plain = np.array([not set(term) & spec.curved for term in spec.terms] + [False])
+        plain_rows = np.tile(is_plain[spec.owners][_shown(fit)], len(fit.coefficients))
+        for column, name in {"coefficient": ratio, "low": f"{ratio}_low", "high": f"{ratio}_high"}.items():
+            if column in table:
+                table[name] = np.exp(table[column].clip(upper=700)).where(plain_rows)
     return table
 
 
@@ -46,11 +49,21 @@ def equation(model: Model) -> str:
         return ""
     if fit.gives == "score":
         return f"a higher lp means {model.family.subject}\n{written_sum(model.spec, fit.coefficients[0])}"
-    values = fit.coefficients[0].copy()
+    values = fit.coefficients.copy()
     if fit.baseline is not None:
-        values[0] -= fit.baseline.centres[0]
+        values[:, 0] -= fit.baseline.centres
+    names = ["lp"] if len(values) == 1 else [f"lp{i + 1}" for i in range(len(values))]
+    sums = [
+        written_sum(model.spec, row, name, with_definitions=False)
+        for row, name in zip(values, names, strict=True)
+    ]
     heading, constants = model.family.equation(fit.baseline, stratum_names(model.spec))
-    return "\n".join([heading, written_sum(model.spec, values), *constants])
+    return "\n".join([heading, *definitions(model.spec, fit.used), *sums, *constants])
+
+
+def _shown(fit: RegressionFit) -> slice:
+    """A baseline takes the intercept's place."""
+    return slice(0 if fit.baseline is None else 1, None)
 
 
 def model_facts(model: Model) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from honestfit.cases.cases import NEGLIGIBLE, Cases
+from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
 from honestfit.core.errors import InputError
 from honestfit.core.linear_algebra import orthonormalise
@@ -12,12 +12,23 @@ from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.formula.design import Design
 from honestfit.models.imputation import ImputedFit, Imputer
 from honestfit.models.learner import Fit
-from honestfit.models.model import Model, Uncertainty, terms_used
-from honestfit.models.newton import information, newton
+from honestfit.models.model import Model, terms_used
+from honestfit.models.newton import newton
 from honestfit.models.outside import OutsideFit
 from honestfit.models.regression import RegressionFit, baseline_of, links_of
+from honestfit.models.uncertainty import uncertainty, why_no_intervals
 
-CARRIED = ("metrics", "threshold", "cluster", "missing", "missing_codes", "letter_case", "decimal", "seed")
+CARRIED = (
+    "metrics",
+    "threshold",
+    "cluster",
+    "weights",
+    "missing",
+    "missing_codes",
+    "letter_case",
+    "decimal",
+    "seed",
+)
 OF_THE_MACHINE = ("jobs", "progress")
 UPDATED = {
     "original": "left as it was",
@@ -51,16 +62,15 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
     if fit.step:
         description = f"{description}, {UPDATED[fit.step]}"
     why_not = (
-        "the coefficients were shrunk" if shrinkage is not None else _why_no_intervals(cases, fit, options)
+        "the coefficients were shrunk" if shrinkage is not None else why_no_intervals(cases, fit, options)
     )
-    uncertainty = None if why_not else _uncertainty(cases, fit)
     return Model(
         replace(template, spec=design.spec),
         fit,
         carried,
         description,
         imputer,
-        uncertainty,
+        None if why_not else uncertainty(cases, fit),
         why_not,
         shrinkage,
     )
@@ -96,35 +106,10 @@ def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> 
     by_column = options.penalty in SHRINKING_PENALTIES or options.select not in (None, "backward")
     in_terms = np.append(terms_used(design.spec, fit), True)[design.spec.owners]
     usual = replace(design, spec=design.spec.conventional())
-    if by_column or not fit.used[in_terms].all() or usual.spec.names == design.spec.names:
+    is_whole = fit.coefficients[:, 1:][:, in_terms[1:]].all()
+    if by_column or not is_whole or usual.spec.names == design.spec.names:
         return design, fit
     basis, recipe = orthonormalise(usual.matrix[in_terms], np.ones(len(design)))
     coefficients = np.zeros_like(fit.coefficients)
     coefficients[:, in_terms] = (fit.coefficients @ design.matrix) @ basis.T @ recipe
     return usual, replace(fit, coefficients=coefficients)
-
-
-def _why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
-    reasons = {
-        "it is another model's update": fit.step and options.how != "refit",
-        "the model is penalised": options.penalty not in (None, "none"),
-        "the predictors were selected on these rows": options.select,
-        "the outcome is separated, so some coefficients have no finite value": fit.separated,
-        "the model has as many columns as rows": fit.rank >= len(cases),
-        "missing values were imputed once": cases.account.imputed,
-        "the rows are not independent": cases.unit_count < (1 - NEGLIGIBLE) * len(cases)
-        and not cases.account.strata,
-    }
-    return next((reason for reason, applies in reasons.items() if applies), None)
-
-
-def _uncertainty(cases: Cases, fit: RegressionFit) -> Uncertainty:
-    """Wald's."""
-    outcome, first = cases.outcome, 0 if cases.outcome.has_intercept else 1
-    basis, recipe = (part[first:] for part in orthonormalise(cases.design.matrix[fit.used], cases.weights))
-    lower = np.tril(information(basis, outcome, cases.weights, links_of(fit.coefficients, cases.design)[0]))
-    covariance = recipe.T @ np.linalg.pinv(lower + np.tril(lower, -1).T) @ recipe
-    if not outcome.has_scale:
-        return Uncertainty(covariance)
-    degrees = len(cases) - len(basis)
-    return Uncertainty(covariance * 2 * fit.loss / degrees, degrees)

@@ -16,9 +16,10 @@ from honestfit.families import FAMILIES, Baseline, Family
 from honestfit.formula.design import DesignSpec
 from honestfit.formula.stored import from_stored, parsed, require
 from honestfit.models.imputation import Guess, Imputer
-from honestfit.models.model import Model, Uncertainty
+from honestfit.models.model import Model
 from honestfit.models.regression import RegressionFit
 from honestfit.models.stored import FORMAT, VERSION, Header, ModelFile, StoredColumn, StoredGuess
+from honestfit.models.uncertainty import Uncertainty
 from honestfit.tables.column import Column
 
 
@@ -70,6 +71,7 @@ def _model(file: ModelFile) -> Model:
         file.array_columns,
         bool(file.array_columns),
         {name: column for name, column in known.items() if name not in spec.inputs},
+        file.settings.weights,
     )
     guesses = {name: _guess(name, guess, known) for name, guess in (file.imputer or {}).items()}
     require(file.settings.missing == "drop" or set(spec.inputs) <= set(guesses), "its imputer is incomplete")
@@ -83,7 +85,7 @@ def _model(file: ModelFile) -> Model:
         file.why_no_intervals,
         file.shrinkage,
         None if file.kept is None else _kept(file.kept),
-        msgspec.structs.asdict(file.performance) if file.performance else {},
+        msgspec.to_builtins(file.performance) or {},
         file.is_published,
     )
 

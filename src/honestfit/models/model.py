@@ -9,7 +9,7 @@ import pandas as pd
 
 from honestfit.cases.cases import complete_rows
 from honestfit.cases.new_rows import Template
-from honestfit.core.arrays import Mask, Matrix, cached
+from honestfit.core.arrays import Mask, cached
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
@@ -19,15 +19,8 @@ from honestfit.formula.terms import label
 from honestfit.models.imputation import Imputer
 from honestfit.models.learner import Fit
 from honestfit.models.regression import RegressionFit
+from honestfit.models.uncertainty import Uncertainty
 from honestfit.tables.table import Table
-
-
-@dataclass(frozen=True, eq=False)
-class Uncertainty:
-    """Of the coefficients that are in use."""
-
-    covariance: Matrix
-    degrees: float = np.inf  # of freedom, for Student's t
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,7 @@ class RegressionFit:
     strength: float | None = None  # lambda
     gives: str = "link"  # or, of a published model, "risk" for a column of risks and "score" if it only ranks
     step: str | None = None  # of an update: how far it went
+    shift: float = 0  # added to the intercept, to go from the cases as sampled to their population
     error = None
 
     @classmethod

@@ -55,6 +55,7 @@ class StoredSettings(Stored, frozen=True):
     letter_case: Literal["keep", "merge"] | None = None
     decimal: Literal[".", ","] | None = None
     cluster: tuple[str, ...] = ()
+    weights: str | None = None
     metrics: tuple[str, ...] = ()
     threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] | None = None
     seed: Annotated[int, msgspec.Meta(ge=0)] = 0
@@ -67,6 +68,7 @@ class StoredPerformance(Stored, frozen=True):
     rows: int
     events: int | None
     metrics: dict[str, dict[str, Number]]
+    prevalence: float | None = None  # of the population that the model and these figures are for
 
 
 class ModelFile(Stored, frozen=True):

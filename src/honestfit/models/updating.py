@@ -94,7 +94,8 @@ class Updating:
         if "original" in tests and not outcome.has_intercept:  # a partial likelihood cannot see the baseline
             gained, degrees = tests["original"]
             tests["original"] = Test(gained + self._level_misfit(cases, weights), degrees + 1)
-        return tests
+        share = cases.effective_rows / len(cases)  # weighted rows tell less than their number
+        return {step: Test(share * gained, degrees) for step, (gained, degrees) in tests.items()}
 
     def _level_misfit(self, cases: Cases, weights: Vector) -> float:
         """Wald's chi-squared for the gap between the observed and the mean predicted risk at the horizon."""

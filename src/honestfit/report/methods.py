@@ -91,6 +91,10 @@ def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
     yield f"We analysed {rows_and_events(cases)}{chosen}{dropped if account.rows_dropped else ''}."
     if account.censored:
         yield f"Follow-up that ended in {' or '.join(account.censored)} was treated as censored."
+    if account.weights:
+        yield f"Rows were weighted by {account.weights} in every fit and metric, and resampled as rows."
+    if account.prevalence:
+        yield f"Metrics were weighted to an event rate of {100 * account.prevalence:g}%."
     if account.imputed:
         yield (
             "Missing predictors were imputed by regression on the other predictors, without the outcome, "
@@ -118,6 +122,8 @@ def _model(result: Validation, cite: _Citations) -> Iterator[str]:
         else:
             yield "The update was repeated in every resample."
         return
+    if options.prevalence:
+        yield "The fit was unweighted, and its log odds were then moved by the log of the sampling ratio."
     if options.outside_model:
         yield f"The model, {result.model.description}, was refitted in full in every resample."
         return

@@ -86,9 +86,9 @@ def _about_metrics(study: Validation | Evaluation, source: Source) -> Iterator[s
     ]:
         yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
     if {"ppv", "npv"} & study.metrics.keys():
-        plain = source.scored.plain
+        plain, whose = source.scored.plain, "the population" if study.cases.is_weighted else "these data"
         yield (
-            "Predictive values and net benefit assume the event rate of these data, "
+            f"Predictive values and net benefit assume the event rate of {whose}, "
             f"{plain.mean(plain.outcome.y).item():.1%}."
         )
 

@@ -38,7 +38,7 @@ def repeat(results: Mapping[str, Validation]) -> Section:
         "MODEL.json" if r.is_fixed else text for r, text in zip(results.values(), formulas, strict=True)
     ]
     attached = first.cases.account.attached
-    for name in ("cluster", "by", "subgroups"):
+    for name in ("cluster", "by", "subgroups", "weights"):
         if set(several(name, shared.get(name))) & set(attached):
             shared[name] = ...
     if set(attached) & set(mentioned(formulas[0].partition("~")[0])):

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
@@ -19,6 +20,12 @@ MOST_KEPT_SHOWN = 10
 MOST_COEFFICIENTS_SHOWN = 200
 SHORT_NAMES = {"apparent": "Apparent", "bootstrap": "Harrell", "cv": "k-fold", "loo": "Leave-one-out"}
 SHORT_NAMES |= {"leave-pair-out": "Leave-pair-out", "default": "Default"}
+
+
+class _Ratio(NamedTuple):
+    estimate: float
+    low: float
+    high: float
 
 
 @functools.singledispatch
@@ -130,11 +137,10 @@ def _model(model: Model) -> list[Section]:
         columns["95% interval"] = [
             f"{low:.4g} to {high:.4g}" for low, high in zip(table.low, table.high, strict=True)
         ]
-    for ratio in filter(table.__contains__, ("odds_ratio", "hazard_ratio")):
-        columns[f"{ratio.capitalize().replace('_', ' ')} (95% interval)"] = [
-            f"{figure(value)} ({span(low, high)})" if value > 0 else ""
-            for value, low, high in table[[ratio, f"{ratio}_low", f"{ratio}_high"]].to_numpy()
-        ]
+    if (ratio := model.family.ratio) and ratio in table:
+        ends = table.reindex(columns=[ratio, f"{ratio}_low", f"{ratio}_high"]).to_numpy()
+        heading = ratio.capitalize().replace("_", " ") + (" (95% interval)" if "low" in table else "")
+        columns[heading] = [with_interval(_Ratio(*row)) if row[0] > 0 else "" for row in ends]
     grid = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     title = "The model" if model.shrinkage is None else "The shrunk model"
     return [Section(title, [" ".join(words)], grid, equation(model))]

@@ -74,6 +74,8 @@ def verdict(result: Validation) -> list[str]:
         where = "held-out rows" if result.options.holdout else "outside data"
         sentences += _miscalibration(result.external.metrics, result.external.cases, f"On the {where} its")
         sentences += _far_out(result.external.cases)
+        if cases.is_weighted and not result.external.cases.is_weighted:
+            sentences.append("The outside data are not weighted.")
     sentences += [*_refitted_risk(result), _why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
@@ -137,6 +139,13 @@ def rows_in_use(cases: Cases) -> Iterator[str]:
         yield f"Missing values were imputed in {with_counts(account.imputed)}."
     if account.censored:
         yield f"Counted as censoring: {with_counts(account.censored)}."
+    if account.weights:
+        yield (
+            f"Rows are weighted by {account.weights}, and tell as much as {cases.effective_rows:,.0f} "
+            "unweighted ones."
+        )
+    if account.prevalence:
+        yield f"Risks and figures are for a population in which {100 * account.prevalence:g}% have the event."
     if account.people:
         yield (
             f"Rows with the same {' and '.join(account.people)} were taken for one person's, and kept "
@@ -189,6 +198,11 @@ def _suspicions(evaluation: Evaluation) -> Iterator[str]:
         yield (
             "So large a gap often means a misread equation: check the units, that no odds or hazard ratio "
             "stands for its coefficient, and that terms are centred if the baseline was given at their means."
+        )
+    if (rate := model.performance.get("prevalence")) and not cases.is_weighted:
+        yield (
+            f"The model is for an event rate of {100 * rate:g}%. If these rows too were sampled by outcome, "
+            "evaluate them with prevalence=."
         )
     fitted_to = model.performance.get("metrics", {}).get(evaluation.lead.metric.name, {}).get("apparent")
     if model.performance.get("rows") == len(cases) and math.isclose(fitted_to or 0, evaluation.lead.estimate):

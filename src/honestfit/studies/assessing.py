@@ -31,12 +31,15 @@ def reassess(learner: Learner, evidence: Evidence, with_bootstrap: bool) -> Asse
 def schemes_for(cases: Cases, options: Options, with_bootstrap: bool) -> list[str]:
     if options.method == "all":
         too_many = cases.unit_count > MOST_LEFT_OUT_SINGLY
-        return [scheme for scheme in cases.family.schemes if not (scheme == "loo" and too_many)]
+        skipped = {"loo": too_many, "pairs": options.weights}
+        return [scheme for scheme in cases.family.schemes if not skipped.get(scheme)]
     if options.method == "auto":
         return ["bootstrap", "cv"]
     own = METHODS[options.method].scheme
     if own not in cases.family.schemes:
         raise InputError(f"method={options.method!r} has no meaning for a {cases.family.name} outcome.")
+    if own == "pairs" and options.weights:
+        raise InputError("method='leave-pair-out' draws all pairs alike, and so cannot take weights.")
     return ["bootstrap", own] if with_bootstrap and own != "bootstrap" else [own]
 
 

@@ -35,7 +35,10 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     if len(model.regression.coefficients) > 1 or not model.family.stated_as:
         raise InputError(f"A {model.family.name} model cannot be updated. Validate a new one on these data.")
     model = model.essential
-    given = model.options.changed() | {name: value for name, value in given.items() if value is not None}
+    remembered = {
+        name: value for name, value in model.options.changed().items() if name not in ("weights", "cluster")
+    }
+    given = remembered | {name: value for name, value in given.items() if value is not None}
     table, _, options = open_data(data, [as_text(model), f"~ {given.get('add', 1)}"], None, given)
     table = with_outcome(model.template.open(table, options), y, model.family.expression)
     (cases,) = prepare(table, [formula_of(model, table, options, options.add)], options, model.family)

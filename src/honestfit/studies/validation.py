@@ -79,6 +79,8 @@ class Validation:
                 for name, found in self.metrics.items()
             },
         }
+        if self.options.prevalence:
+            performance["prevalence"] = self.options.prevalence
         return replace(self.assessment.once(_finished), kept=kept, performance=performance)
 
     @property
@@ -100,7 +102,8 @@ def validate(learner: Learner, cases: Cases, options: Options, with_harrell: boo
     table = _checked_outside_data(table, cases, options)
     assessment = assess(learner, cases, options, with_bootstrap)
     model = assessment.once(_finished).essential
-    return conclude(learner, assessment, model.template.cases(table, model.options))
+    reading = replace(model.options, prevalence=options.prevalence if options.holdout else None)
+    return conclude(learner, assessment, model.template.cases(table, reading))
 
 
 def by_other_method(validation: Validation, options: Options) -> Validation:

@@ -1,0 +1,61 @@
+"""The covariance of a plain fit's coefficients, where it is valid."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from honestfit.cases.cases import NEGLIGIBLE, Cases
+from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.linear_algebra import orthonormalise
+from honestfit.core.options import Options
+from honestfit.families import Outcome
+from honestfit.families.likelihood import row_scores
+from honestfit.models.newton import information
+from honestfit.models.regression import RegressionFit, links_of
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """Of the coefficients of the columns in use, one linear predictor after another."""
+
+    covariance: Matrix
+    degrees: float = np.inf  # of freedom, for Student's t
+
+
+def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
+    is_clustered = cases.unit_count < (1 - NEGLIGIBLE) * len(cases) and not cases.account.strata
+    reasons = {
+        "it is another model's update": fit.step and options.how != "refit",
+        "the model is penalised": options.penalty not in (None, "none"),
+        "the predictors were selected on these rows": options.select,
+        "the outcome is separated, so some coefficients have no finite value": fit.separated,
+        "the model has as many columns as rows": fit.rank >= len(cases),
+        "missing values were imputed once": cases.account.imputed,
+        "the rows are not independent": is_clustered,
+    }
+    return next((reason for reason, applies in reasons.items() if applies), None)
+
+
+def uncertainty(cases: Cases, fit: RegressionFit) -> Uncertainty:
+    """Wald's, or under sampling weights the sandwich's."""
+    from scipy.linalg import block_diag
+
+    weights = np.ones(len(cases)) if fit.shift else cases.weights
+    columns, links = cases.design.matrix[fit.used], links_of(fit.coefficients, cases.design) - fit.shift
+    parts = zip(cases.family.parts(cases.outcome), links, strict=True)
+    covariance = block_diag(*(_covariance(outcome, columns, weights, link) for outcome, link in parts))
+    if not cases.outcome.has_scale:
+        return Uncertainty(covariance)
+    degrees = len(cases) - fit.rank
+    return Uncertainty(covariance * (1 if cases.is_weighted else 2 * fit.loss / degrees), degrees)
+
+
+def _covariance(outcome: Outcome, columns: Matrix, weights: Vector, link: Vector) -> Matrix:
+    first = 0 if outcome.has_intercept else 1
+    basis, recipe = (part[first:] for part in orthonormalise(columns, weights))
+    lower = np.tril(information(basis, outcome, weights, link))
+    covariance = np.linalg.pinv(lower + np.tril(lower, -1).T)
+    if (weights != 1).any():
+        pulls = covariance @ row_scores(outcome, weights, link, basis)
+        covariance = pulls @ pulls.T * len(weights) / (len(weights) - 1)
+    return recipe.T @ covariance @ recipe
