@@ -1,8 +1,10 @@
 """The counterpart of R's auc.adjust, with fitted statsmodels models."""
 
+import pickle
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
@@ -87,3 +89,55 @@ def test_harrells_figure_is_always_printed():
 def test_errors_name_their_cause(fit, cause):
     with pytest.raises(honestfit.InputError, match=cause):
         honestfit.auc_adjust(FRAME, fit())
+
+
+def halved(values):
+    return values / 2
+
+
+WIDE = FRAME.assign(arm=np.resize(["a", "b", "c"], 120))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: smf.probit("y ~ x3", WIDE),
+        lambda: smf.probit("y ~ x1 + C(arm, Treatment('b'))", WIDE),
+        lambda: smf.logit("y ~ center(x1) * arm + standardize(x2)", WIDE),
+        lambda: smf.logit("y ~ bs(x1, df=4) + halved(np.cbrt(x2))", WIDE),
+        lambda: smf.logit("y ~ x3 - 1", WIDE),
+        lambda: smf.glm("y ~ x1", WIDE, family=sm.families.Binomial(sm.families.links.CLogLog())),
+        lambda: sm.Probit(WIDE.y, X),
+        lambda: sm.Logit(WIDE.y, X.to_numpy()),
+    ],
+)
+def test_predict_takes_the_users_table_and_gives_the_fits_risks(make):
+    fit = make().fit(disp=False)
+    model = pickle.loads(pickle.dumps(honestfit.auc_adjust(WIDE, fit, 3, method="bootstrap").model))
+    assert model.predict(WIDE) == approx(fit.predict(), abs=1e-6)
+    assert model.predict(WIDE[4:5]) == approx(fit.predict()[4:5], abs=1e-6)
+
+
+def test_a_term_that_uses_other_rows_is_kept_as_it_was_fitted():
+    fit = smf.probit("y ~ I(x1 - x1.mean())", FRAME).fit(disp=False)
+    result = honestfit.auc_adjust(FRAME, fit, 3, method="bootstrap")
+    new = pd.DataFrame(fit.model.exog, columns=fit.model.exog_names)[:1]
+    assert result.predict(new) == approx(fit.predict()[:1])
+
+
+@pytest.mark.parametrize("kind", [smf.logit, smf.probit])
+@pytest.mark.parametrize("in_table", [True, False])
+def test_a_fits_clusters_are_resampled(kind, in_table):
+    frame = FRAME.assign(ward=np.arange(120) // 4)
+    fit = kind("y ~ x1", frame).fit(disp=False, cov_type="cluster", cov_kwds={"groups": frame.ward})
+    result = honestfit.auc_adjust(frame if in_table else FRAME, fit, 5, method="bootstrap")
+    assert result.to_dict()["clusters"] == 30
+    plain = kind("y ~ x1", frame).fit(disp=False)
+    assert_same(result, honestfit.auc_adjust(frame, plain, 5, method="bootstrap", cluster="ward"))
+
+
+def test_a_persons_rows_stay_together_whichever_way_refits():
+    frame = FRAME.assign(patient_id=np.arange(120) // 2)
+    for model in (sm.Logit(FRAME.y, X), sm.Probit(FRAME.y, X), smf.logit("y ~ center(x1)", FRAME)):
+        result = honestfit.auc_adjust(frame, model.fit(disp=False), 3, method="bootstrap")
+        assert result.to_dict()["clusters"] == 60

@@ -1,30 +1,48 @@
 """From the options to a learner."""
 
+from dataclasses import replace
+from typing import Any
+
 from honestfit.cases.cases import Cases
 from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.models.elastic_net import ElasticNet
 from honestfit.models.firth import firth
-from honestfit.models.imputation import Imputing
+from honestfit.models.imputation import Imputer, Imputing
 from honestfit.models.learner import Learner
-from honestfit.models.outside import FromFunction, Outside
+from honestfit.models.outside import Adapter, FromFunction, FromObject, Outside
 from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
 from honestfit.models.sampling import ForPopulation
 from honestfit.models.scikit import FromEstimator
 from honestfit.models.selection import Backward, Top
 
+WITHOUT_COPIES = ("cv", "loo", "leave-pair-out")  # the methods that never take a row twice
+
 
 def choose_learner(cases: Cases, options: Options) -> Learner:
     learner: Learner
     if options.outside_model:
-        adapter = FromEstimator if hasattr(options.model, "get_params") else FromFunction
-        learner = Outside(adapter(options.model))
+        learner = Outside(_adapter(options.model), options.seed)
+        learner.adapter.check(_without_holes(cases, options), options.method not in WITHOUT_COPIES)
     else:
         learner = Regression(_solver(cases, options), options.unpenalised)
     if options.prevalence:
         learner = ForPopulation(learner, options.prevalence)
     return Imputing(learner) if options.missing == "impute" else learner
+
+
+def _adapter(model: Any) -> Adapter:
+    if hasattr(model, "get_params"):
+        return FromEstimator.of(model)
+    return FromObject(model) if hasattr(model, "fit") else FromFunction(model)
+
+
+def _without_holes(cases: Cases, options: Options) -> Cases:
+    if options.missing != "impute":
+        return cases
+    imputer = Imputer.learn(cases.design, cases.weights, cases.account.imputed)
+    return replace(cases, design=imputer.fill(cases.design))
 
 
 def _solver(cases: Cases, options: Options) -> Solver:

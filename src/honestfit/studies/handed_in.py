@@ -1,8 +1,9 @@
 """A fitted statsmodels model: finding a way to refit it that gives the very same fit."""
 
 import contextlib
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,21 @@ import pandas as pd
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Indices, Mask, Matrix, expit
 from honestfit.core.errors import InputError
 from honestfit.core.keywords import MODEL_OPTIONS
 from honestfit.core.options import Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import Name
 from honestfit.models.choice import choose_learner
+from honestfit.models.stats_models import FormulaColumns, PlainColumns, ThroughStatsmodels
 from honestfit.resampling.loop import fit_all_rows
 from honestfit.tables.cells import text_of
 from honestfit.tables.interpret import interpret
 from honestfit.tables.table import Table
 
 SAME_RISK = 1e-3  # statsmodels' other optimisers stop about this far from the best fit
+PROBES = np.array([-3.0, -0.5, 2.0])  # linear predictors at which links differ
 OTHER_DATA = "Pass the table that the fit was made from, with the outcome in its first column."
 
 
@@ -45,22 +48,6 @@ def reproduce(fit: Any, table: Table, options: Options) -> tuple[Cases, Options]
     )
 
 
-@dataclass(frozen=True)
-class ThroughStatsmodels:
-    kind: type
-    settings: dict[str, Any]
-    optimiser: dict[str, Any]
-
-    def __call__(self, X: Any, y: Any, new: Any) -> Vector:
-        model = self.kind(y, np.asarray(X), **self.settings)
-        link = (np.asarray(new) * model.fit(disp=False, **self.optimiser).params).sum(axis=1)  # keeps ties
-        return model.predict(np.ones(1), link[:, None])
-
-    def __repr__(self) -> str:
-        link = f" with a {type(self.settings['family'].link).__name__} link" if self.settings else ""
-        return f"statsmodels {self.kind.__name__}{link}"
-
-
 def _refuse_unsupported(fit: Any, options: Options) -> None:
     if not hasattr(fit, "params"):
         raise InputError("The statsmodels model is not fitted. Pass the result of its .fit().")
@@ -75,46 +62,118 @@ def _refuse_unsupported(fit: Any, options: Options) -> None:
         "exposure": 0,
     }.items():
         if (values := getattr(model, name, None)) is not None and np.any(values != neutral):
-            raise InputError(f"The fit has {name}. Models with weights or an offset are not supported.")
+            is_offset = name in ("offset", "exposure")
+            advice = (
+                "a formula with offset(column)" if is_offset else "a fit to one unweighted row for each case"
+            )
+            raise InputError(f"The fit has {name}, which cannot be taken from it. Pass {advice} instead.")
     for name in options.changed().keys() & {*MODEL_OPTIONS, "missing", "event"}:
         if getattr(options, name) != "none":
             raise InputError(f"The option {name} cannot change a fitted model. Pass its formula instead.")
 
 
 def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Cases, Options]]:
-    """From the most useful to the most faithful: its formula, its columns, then statsmodels itself."""
+    """From the most useful to the most faithful: its formula, then its columns; each by us, then by it."""
     model = fit.model
     rows = np.delete(np.arange(len(table.frame)), _skipped(model, len(table.frame)))
     outcome, event = _outcome(model, table, rows)
     _check_predictors(fit, table.frame.iloc[rows])
-    options = replace(options, event=event)
-    is_narrow = model.exog.shape[1] < len(rows)
-    if is_narrow and isinstance(getattr(model, "formula", None), str):
-        with contextlib.suppress(InputError):  # it may use any Python function
-            yield prepare(table, [Formula.resolve(model.formula, table, None, options)], options)[0], options
+    table, options = _with_clusters(fit, table, rows, replace(options, event=event))
+    used = replace(table, frame=table.frame.iloc[rows])
+    is_logistic = np.allclose(_link(model).inverse(PROBES), expit(PROBES))
+    is_ours = is_logistic and model.k_constant and model.exog.shape[1] < len(rows)
 
-    kept = dict.fromkeys(filter(None, [outcome, *options.cluster_columns, options.by, options.subgroups]))
-    table.require(list(kept))
-    columns = pd.DataFrame(model.exog, columns=[name + "_" * (name in kept) for name in model.exog_names])
-    frame = pd.concat([table.frame.iloc[rows][list(kept)].reset_index(drop=True), columns], axis=1)
-
-    def of_columns(names: Any, way: Options) -> tuple[Cases, Options]:
-        text, terms = f"{outcome} ~ {' + '.join(names)}", [(Name(name),) for name in names]
-        formula = Formula(text, Name(outcome), list(terms), None, set(names), way.outside_model)
-        (cases,) = prepare(replace(table, frame=frame), [formula], way)
+    def of_columns(source: Table, names: list[str], way: Options) -> tuple[Cases, Options]:
+        text = getattr(model, "formula", None) or f"{outcome} ~ {' + '.join(names)}"
+        formula = Formula(
+            str(text), Name(outcome), [(Name(n),) for n in names], None, set(names), way.outside_model
+        )
+        (cases,) = prepare(source, [formula], way)
         return replace(cases, account=replace(cases.account, rows_dropped=len(table.frame) - len(cases))), way
 
-    varying = columns.columns[np.ptp(model.exog, axis=0) > 0]
-    if is_narrow and len(varying):
-        yield of_columns(varying, options)
-    settings = getattr(fit, "mle_settings", {})
+    if isinstance(getattr(model, "formula", None), str):
+        if is_ours:
+            with contextlib.suppress(InputError):  # it may use any Python function
+                formula = Formula.resolve(model.formula, table, None, options)
+                yield prepare(table, [formula], options)[0], options
+        names = _mentioned(model.formula.split("~", 1)[1], table.names)
+        columns = FormulaColumns(getattr(model.data, "model_spec", None) or model.data.design_info)
+        if _works_row_by_row(columns, used.frame[names], model.exog):
+            yield of_columns(used, names, replace(options, model=_refitted(fit, columns)))
+
+    varies = np.ptp(model.exog, axis=0) > 0
+    if not varies.any():
+        raise InputError("The fit has no predictors.")
+    used, names = _with_columns(used, model, varies, outcome)
+    if is_ours:
+        yield of_columns(used, names, options)
+    plain = PlainColumns(np.where(varies, np.nan, model.exog[0]))
+    yield of_columns(used, names, replace(options, model=_refitted(fit, plain)))
+
+
+def _is_glm(model: Any) -> bool:
+    return type(model).__name__ == "GLM"
+
+
+def _link(model: Any) -> Any:
+    return model.family.link if _is_glm(model) else model.link
+
+
+def _refitted(fit: Any, columns: FormulaColumns | PlainColumns) -> ThroughStatsmodels:
+    model, settings = fit.model, getattr(fit, "mle_settings", {})
     optimiser = (
         {"method": settings["optimizer"], "maxiter": settings["maxiter"]} if "maxiter" in settings else {}
     )
-    family = {"family": model.family} if type(model).__name__ == "GLM" else {}
-    yield of_columns(
-        columns.columns, replace(options, model=ThroughStatsmodels(type(model), family, optimiser))
-    )
+    family = {"family": type(model.family)(model.family.link)} if _is_glm(model) else {}
+    return ThroughStatsmodels(type(model), family, optimiser, _link(model), columns)
+
+
+def _with_clusters(fit: Any, table: Table, rows: Indices, options: Options) -> tuple[Table, Options]:
+    """The groups of the fit's standard errors, unless cluster= says otherwise."""
+    groups = getattr(fit, "cov_kwds", {}).get("groups")
+    if groups is None or options.cluster:
+        return table, options
+    if np.size(groups) != len(rows):
+        raise InputError(
+            "The fit's groups are not one for each row. Name the column to resample by with cluster=.",
+            option="cluster",
+        )
+    numbers = pd.factorize(np.ravel(groups))[0]
+    for name in table.names:
+        cells = table.frame[name].iloc[rows]
+        if np.array_equal(pd.factorize(cells.astype(str))[0], numbers):
+            return table, replace(options, cluster=(name,))
+    values = pd.Series(numbers, rows).reindex(range(len(table.frame))).set_axis(table.frame.index)
+    table, name = table.attach(values, "cluster")
+    return table, replace(options, cluster=(name,))
+
+
+def _mentioned(text: str, names: list[str]) -> list[str]:
+    return [name for name in names if re.search(rf"(?<![\w.]){re.escape(name)}(?![\w(])", text)]
+
+
+def _works_row_by_row(columns: FormulaColumns, frame: pd.DataFrame, exog: Matrix) -> bool:
+    """Not so if the formula uses other rows, as I(x - x.mean()) does, or values that the table lacks."""
+    try:
+        return all(
+            np.allclose(columns(frame[part]), exog[part])
+            for part in (slice(None), slice(1), slice(1, None, 2))
+        )
+    except Exception:  # it may run any Python function
+        return False
+
+
+def _with_columns(table: Table, model: Any, varies: Mask, outcome: str) -> tuple[Table, list[str]]:
+    """The table with each of the fit's columns, under the table's own name where it has that column."""
+    numeric = table.frame.drop(columns=outcome).select_dtypes(["integer", "floating"])
+    own = {tuple(cells.to_numpy(float, na_value=np.nan)): str(name) for name, cells in numeric.items()}
+    names: list[str] = []
+    for label, values in zip(np.array(model.exog_names)[varies].tolist(), model.exog.T[varies], strict=True):
+        name = label if label in numeric else own.get(tuple(values))
+        if name is None or name in names:
+            table, name = table.attach(pd.Series(values, table.frame.index), label)
+        names.append(name)
+    return replace(table, attached=tuple(name for name in table.attached if name not in names)), names
 
 
 def _skipped(model: Any, rows: int) -> list[int]:

@@ -1,0 +1,89 @@
+"""How a fitted estimator is asked to predict, for each value of `Family.asks`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.predictions import Predictions
+from honestfit.families import Family
+from honestfit.families.cox import log_hazard_of
+from honestfit.models.parts import has_learned
+
+
+def as_row(values: Any) -> Matrix:
+    return np.array(values, dtype=np.float64).reshape(1, -1)
+
+
+def positive_class(values: Any, rows: int) -> Any:
+    values = np.asarray(values)
+    return values[:, 1] if values.shape == (rows, 2) else values
+
+
+def _ask_probabilities(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    if hasattr(estimator, "predict_proba"):
+        risks = np.asarray(estimator.predict_proba(inputs))
+        return family.from_values(as_row(risks[:, 1] if risks.ndim == 2 else risks))
+    ask = estimator.decision_function if hasattr(estimator, "decision_function") else estimator.predict
+    return Predictions(as_row(ask(inputs)))
+
+
+def _ask_values(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    return family.from_values(as_row(estimator.predict(inputs)))
+
+
+def _ask_survival(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    *_, last = layers = list(_layers(estimator))
+    predicted = as_row(estimator.predict(inputs.copy()))
+    if not getattr(last, "_predict_risk_score", True):  # it predicts a time, where higher means safer
+        return Predictions(-predicted)
+    curves = None if family.horizon is None else _survival_curves(layers, inputs, predicted)
+    if family.horizon is None or curves is None:
+        return Predictions(predicted, predicted if _gives_log_hazard(last) else None)
+    risks = as_row([1 - _step_at(curve.x, curve.y, family.horizon) for curve in curves])
+    return Predictions(predicted, log_hazard_of(risks), risks)
+
+
+def _layers(estimator: Any) -> Iterator[Any]:
+    """From the outermost wrapper to the model that predicts."""
+    yield estimator
+    if hasattr(estimator, "steps"):
+        yield from _layers(estimator.steps[-1][1])
+        return
+    for name in ("best_estimator_", "final_estimator_", "estimator_"):
+        if has_learned(inner := getattr(estimator, name, None)):  # a forest's estimator_ is only a pattern
+            yield from _layers(inner)
+            return
+
+
+def _survival_curves(layers: list[Any], inputs: Any, predicted: Matrix) -> Any:
+    """Most wrappers do not pass the question on, so it goes to the first layer that can answer it."""
+    if not hasattr(layers[-1], "predict_survival_function"):
+        return None
+    for layer in layers:
+        if hasattr(layer, "predict_survival_function"):
+            break
+        if hasattr(layer, "steps"):
+            for _, step in layer.steps[:-1]:
+                inputs = step.transform(inputs) if hasattr(step, "transform") else inputs
+        elif hasattr(layer, "get_support"):
+            inputs = layer.transform(inputs)
+    # A wrapper of the user's own may change the inputs in ways that cannot be seen from here.
+    is_same_model = layer is layers[0] or np.allclose(layer.predict(inputs.copy()), predicted)
+    return layer.predict_survival_function(inputs) if is_same_model else None
+
+
+def _gives_log_hazard(estimator: Any) -> bool:
+    linear = sys.modules.get("sksurv.linear_model")
+    is_cox = linear and isinstance(estimator, linear.CoxPHSurvivalAnalysis | linear.CoxnetSurvivalAnalysis)
+    return bool(is_cox) or getattr(estimator, "loss", None) == "coxph"
+
+
+def _step_at(times: Vector, survival: Vector, horizon: float) -> float:
+    passed = np.searchsorted(times, horizon, side="right")
+    return float(survival[passed - 1]) if passed else 1.0
+
+
+ASKING = {"probabilities": _ask_probabilities, "values": _ask_values, "survival": _ask_survival}
