@@ -92,10 +92,12 @@ def main() -> None:
         for seed in range(number * TABLES, (number + 1) * TABLES):
             options = {"resamples": 10, "repeats": 1, "folds": 5, "seed": seed, "jobs": 1, "progress": False}
             result = honestfit.validate(table(kind, seed), FORMULAS[kind], model=model, **options)
-            metric, lead = next(iter(result.metrics.items()))
+            lead = next(iter(result.metrics.values()))
             leads.append((lead.apparent, lead.estimate))
         (apparent, corrected), error = np.mean(leads, axis=0), np.std(leads, axis=0, ddof=1)[1] / TABLES**0.5
-        print(f"| {name} | {metric} | {apparent:.2f} | {corrected:.3f} | {error:.3f} |", flush=True)
+        print(
+            f"| {name} | {lead.metric.label} | {apparent:.2f} | {corrected:.3f} | {error:.3f} |", flush=True
+        )
 
 
 if __name__ == "__main__":

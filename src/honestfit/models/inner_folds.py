@@ -46,7 +46,7 @@ PASS_ON_ALL_ROWS = (
 )
 
 
-class WholeUnits(BaseCrossValidator):  # type: ignore[misc]
+class WholeUnits(BaseCrossValidator):
     """The user's splitter, which is shown one row of each unit. The unit's other rows follow that one.
 
     It is given its units if it will see all training rows. Further in, scikit-learn routes them as `groups`.
@@ -82,7 +82,7 @@ class WholeUnits(BaseCrossValidator):  # type: ignore[misc]
             yield training, test
 
 
-class _AcceptsGroups(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+class _AcceptsGroups(TransformerMixin, BaseEstimator):
     """A stack hands all that it is given to its last model, whether or not that asks for it."""
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
@@ -251,9 +251,9 @@ class _CopiesAsWeights:
             self.cv = folds
 
 
-class _RidgeOfCopies(_CopiesAsWeights, RidgeCV):  # type: ignore[misc]
+class _RidgeOfCopies(_CopiesAsWeights, RidgeCV):
     pass
 
 
-class _RidgeClassifierOfCopies(_CopiesAsWeights, RidgeClassifierCV):  # type: ignore[misc]
+class _RidgeClassifierOfCopies(_CopiesAsWeights, RidgeClassifierCV):
     pass

@@ -148,7 +148,7 @@ def _set_up(estimator: Any, seed: int, family: Family) -> None:
     for part in parts(estimator):
         for holder in (part, settings(part).get("cv")):
             if settings(holder).get("random_state", 0) is None:
-                holder.random_state = seed
+                settings(holder)["random_state"] = seed
         if family.horizon is not None and "fit_baseline_model" in settings(part):
             part.fit_baseline_model = True  # Coxnet's risks need it, and its coefficients stay the same
 
@@ -191,5 +191,5 @@ def _request_weights(estimator: Any) -> None:
                 getattr(part, f"set_{method}_request")(sample_weight=True)
         if isinstance(scoring := settings(part).get("scoring"), str) and "cv" in settings(part):
             scoring = part.scoring = get_scorer(scoring)
-        if hasattr(scoring, "set_score_request"):
+        if scoring is not None and hasattr(scoring, "set_score_request"):
             scoring.set_score_request(sample_weight=True)

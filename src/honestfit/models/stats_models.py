@@ -49,7 +49,7 @@ class ThroughStatsmodels:
     optimiser: dict[str, Any]
     link: Any
     columns: FormulaColumns | PlainColumns
-    params_: Vector | None = None
+    params_: Any = None
 
     def fit(self, X: Any, y: Any) -> "ThroughStatsmodels":
         self.params_ = self.kind(y, self.columns(X), **self.settings).fit(disp=False, **self.optimiser).params
