@@ -91,7 +91,7 @@ def _codes(name: str, value: Any) -> tuple[Any, ...]:
 def a_model(name: str, value: Any) -> Any:
     if isinstance(value, str):
         return one_of(*MODELS)(name, value)
-    if isinstance(value, type) or not (hasattr(value, "get_params") or callable(value)):
+    if isinstance(value, type) or not (hasattr(value, "fit") or callable(value)):
         raise InputError(
             f"model must be {', '.join(map(repr, MODELS))}, a scikit-learn estimator such as "
             f"LogisticRegression(), or a function(X_train, y_train, X_test), not {value!r}."

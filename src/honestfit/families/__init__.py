@@ -43,6 +43,8 @@ def check_options(family: type[Family], options: Options) -> None:
 def _is_regressor(model: object) -> bool:
     if not hasattr(model, "get_params"):
         return False
-    from sklearn.base import is_regressor
+    from sklearn.base import BaseEstimator, RegressorMixin, is_regressor
 
-    return bool(is_regressor(model))
+    return (
+        bool(is_regressor(model)) if isinstance(model, BaseEstimator) else isinstance(model, RegressorMixin)
+    )

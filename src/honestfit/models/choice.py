@@ -13,7 +13,7 @@ from honestfit.models.learner import Learner
 from honestfit.models.outside import Adapter, FromFunction, FromObject, Outside
 from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
-from honestfit.models.sampling import ForPopulation
+from honestfit.models.sampling import ForPopulation, as_sampled
 from honestfit.models.scikit import FromEstimator
 from honestfit.models.selection import Backward, Top
 
@@ -24,7 +24,8 @@ def choose_learner(cases: Cases, options: Options) -> Learner:
     learner: Learner
     if options.outside_model:
         learner = Outside(_adapter(options.model), options.seed)
-        learner.adapter.check(_without_holes(cases, options), options.method not in WITHOUT_COPIES)
+        given = as_sampled(cases) if options.prevalence else cases
+        learner.adapter.check(_without_holes(given, options), options.method not in WITHOUT_COPIES)
     else:
         learner = Regression(_solver(cases, options), options.unpenalised)
     if options.prevalence:

@@ -25,7 +25,9 @@ _GLOBAL_GENERATORS = threading.RLock()
 
 
 class Predictor(Protocol):
-    keeps_rows: ClassVar[bool]  # whether honestfit has left the training rows in it
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether honestfit has left the training rows in it."""
 
     @property
     def estimator(self) -> Any:

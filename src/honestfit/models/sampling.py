@@ -24,7 +24,7 @@ class ForPopulation:
         return self.learner.compiled
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> Fit:
-        fit = self.learner.fit(cases.once(_as_sampled), counts, seed)
+        fit = self.learner.fit(cases.once(as_sampled), counts, seed)
         shift = float(logit(self.prevalence) - logit(cases.outcome.y.mean()))
         if isinstance(fit, OutsideFit):
             if fit.own is None or fit.predictor is None:
@@ -44,11 +44,15 @@ class _Moved:
     def estimator(self) -> Any:
         return self.predictor.estimator
 
+    @property
+    def keeps_rows(self) -> bool:
+        return self.predictor.keeps_rows
+
     def __call__(self, inputs: Any) -> Predictions:
         return _moved(self.predictor(inputs), self.shift)
 
 
-def _as_sampled(cases: Cases) -> Cases:
+def as_sampled(cases: Cases) -> Cases:
     return replace(cases, weights=np.ones(len(cases)))
 
 

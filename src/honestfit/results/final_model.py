@@ -25,6 +25,14 @@ from honestfit.tables.table import Table
 class FinalModel(Findings[Model]):
     """It holds none of the rows that it was fitted to."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        if getattr(self.study.fit, "keeps_rows", False):
+            raise InputError(
+                "A model made from a function holds all its training rows, so it cannot be saved on its "
+                "own. Write the function as an estimator with fit and predict."
+            )
+        return vars(self)
+
     @documenting(PredictOptions)
     def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
