@@ -11,7 +11,8 @@ from honestfit.core.arrays import Indices, cached
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Curve, Estimate
-from honestfit.estimates.intervals import interval, reweighted
+from honestfit.estimates.intervals import reweighted, spread
+from honestfit.estimates.limits import Limits, Sample, limits
 from honestfit.estimates.methods import value_of
 from honestfit.metrics.base import Metric, Scored
 
@@ -29,17 +30,20 @@ class Appraisal:
     def take(self, rows: Indices) -> "Appraisal":
         return Appraisal(self.cases.take(rows), self.predictions.take(rows), self.options)
 
+    def sample(self) -> Sample:
+        return Sample(self.scored, self.cases.unit_count)
+
     def estimates(self, metrics: Sequence[Metric]) -> list[Estimate]:
-        return [
-            Estimate(metric, math.nan, float(curve.estimate), *map(float, curve.band or ()))  # type: ignore[arg-type]
-            for metric, curve in zip(metrics, self._curves(metrics), strict=True)
-        ]
+        estimates = []
+        for metric, found in self._intervals(metrics).items():
+            value, low, high, centre, error = map(float, (value_of(metric, self.scored), *found))
+            estimates.append(Estimate(metric, math.nan, value, low, high, for_pooling=(centre, error)))
+        return estimates
 
     def curve(self, metric: Metric) -> Curve:
-        return self._curves([metric])[0]
+        value = value_of(metric, self.scored)
+        return Curve(value * np.nan, value, self._intervals([metric])[metric])
 
-    def _curves(self, metrics: Sequence[Metric]) -> list[Curve]:
-        cases, values = self.cases, {metric: value_of(metric, self.scored) for metric in metrics}
-        spread = reweighted([self.scored], cases.units, [m for m in metrics if m.has_interval], self.options)
-        bands = {m: interval(m, values[m], spread[m], cases.outcome, cases.unit_count, 1) for m in spread}
-        return [Curve(values[metric] * np.nan, values[metric], bands.get(metric)) for metric in metrics]
+    def _intervals(self, metrics: Sequence[Metric]) -> dict[Metric, Limits]:
+        sample, varied = self.sample(), reweighted([self.scored], self.cases.units, metrics, self.options)
+        return {m: limits(m, value_of(m, self.scored), spread(varied[m]), sample) for m in metrics}

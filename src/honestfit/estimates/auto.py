@@ -3,12 +3,10 @@
 import numpy as np
 
 from honestfit.estimates.methods import corrected, value_of
+from honestfit.estimates.tuned import AGREEMENT, MOST_SEPARATED
 from honestfit.metrics.base import Metric
 from honestfit.metrics.catalogue import catalogue
 from honestfit.resampling.evidence import Evidence
-
-AGREEMENT = {"lead": 0.01, "brier": 0.005, "calibration_slope": 0.15}
-MOST_SEPARATED = 0.1
 
 
 def judges(evidence: Evidence) -> list[Metric]:

@@ -1,10 +1,11 @@
 """How much better one model does than another, on the same rows and resamples."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from honestfit.estimates.estimate import Assessment, Estimate
-from honestfit.estimates.intervals import multiplier, replicates, spread
+from honestfit.estimates.intervals import replicates, spread
+from honestfit.estimates.limits import smallest_step
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ def difference(new: Estimate, of_new: Assessment, old: Estimate, of_old: Assessm
             replicates(side.evidence, side.method, [found.metric])[found.metric]
             for side, found in ((of_new, new), (of_old, old))
         ]
-        widened = max(of_new.widening, of_old.widening) * new.metric.widening
-        half = multiplier(of_old.cases.unit_count, widened) * float(spread(varied[0] - varied[1]))
+        sample = replace(of_old.sample(), widening=max(of_new.widening, of_old.widening))
+        error = math.hypot(spread(varied[0] - varied[1]), smallest_step(old.metric, sample))
+        half = sample.reach(new.metric) * error
     return Difference(new.apparent - old.apparent, gain, gain - half, gain + half)

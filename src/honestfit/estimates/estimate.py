@@ -11,7 +11,8 @@ from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Remembers, Vector, cached
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
-from honestfit.estimates.intervals import interval, replicates, widening
+from honestfit.estimates.intervals import replicates, spread, widening
+from honestfit.estimates.limits import Limits, Sample, limits
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.evidence import Evidence, Refits
@@ -28,6 +29,9 @@ class Estimate:
     high: float = math.nan
     by_method: Mapping[str, float] = field(default_factory=dict)
     undefined: int = 0  # resamples that were left out, because the metric had no value there
+    for_pooling: tuple[float, float] = field(
+        default=(math.nan, math.nan), repr=False
+    )  # a value and its standard error
 
     @property
     def optimism(self) -> float:
@@ -42,7 +46,7 @@ class Curve(NamedTuple):
 
     apparent: Vector
     estimate: Vector
-    band: tuple[Vector, Vector] | None
+    band: Limits | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +105,13 @@ class Assessment(Remembers):
     def widening(self) -> float:
         return widening(self.evidence, self.overfit)
 
+    def sample(self, rows: Indices | None = None) -> Sample:
+        if rows is None:
+            return Sample(self.scored, self.cases.unit_count, self.widening, corrected=True)
+        return Sample(
+            self.scored.take(rows), len(np.unique(self.cases.units[rows])), self.widening, corrected=True
+        )
+
     @property
     def refits(self) -> Refits:
         """The fits that show how the model varies: the bootstrap's, unless it was not run."""
@@ -121,7 +132,10 @@ class Assessment(Remembers):
         views = ("training", "original") if self.method == "bootstrap" else ("left_out",)
         estimates = []
         for metric in metrics:
-            estimate, (low, high) = by_method[self.method][metric], bands.get(metric, (math.nan, math.nan))
+            estimate, (low, high, *_) = (
+                by_method[self.method][metric],
+                bands.get(metric, (math.nan, math.nan)),
+            )
             values = refits.measure([metric])[metric] if np.isfinite(estimate) else dict.fromkeys(views, 0)
             figures = map(float, (value_of(metric, self.evidence.apparent), estimate, low, high))
             others = {method: float(found[metric]) for method, found in by_method.items()}
@@ -134,18 +148,15 @@ class Assessment(Remembers):
         estimate = corrected(self.evidence, self.method, [metric])[metric]
         return Curve(value_of(metric, self.evidence.apparent), estimate, self.intervals([metric]).get(metric))
 
-    def intervals(
-        self, metrics: Sequence[Metric], rows: Indices | None = None
-    ) -> dict[Metric, tuple[Vector, Vector]]:
+    def intervals(self, metrics: Sequence[Metric], rows: Indices | None = None) -> dict[Metric, Limits]:
         estimates = corrected(self.evidence, self.method, metrics)
-        wanted = [m for m in metrics if m.has_interval and np.isfinite(estimates[m]).any()]
+        wanted = [m for m in metrics if np.isfinite(estimates[m]).any()]
         if (solution := self.evidence.final.regression) and solution.separated:
             wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
-        outcome = self.cases.outcome if rows is None else self.cases.outcome.take(rows)
-        units = self.cases.unit_count if rows is None else len(np.unique(self.cases.units[rows]))
-        return {
-            metric: interval(
-                metric, estimates[metric], values, outcome, units, self.widening * metric.widening
-            )
-            for metric, values in (replicates(self.evidence, self.method, wanted) if wanted else {}).items()
-        }
+        sample, found = self.sample(rows), {}
+        for metric, values in (replicates(self.evidence, self.method, wanted) if wanted else {}).items():
+            found[metric] = own = limits(metric, estimates[metric], spread(values), sample)
+            if metric.is_ranking and metric.no_information and rows is None:
+                # Left-out rows can rank far below chance, but no model learns to rank new ones backwards.
+                found[metric] = own._replace(high=np.maximum(own.high, metric.no_information(self.scored)[0]))
+        return found

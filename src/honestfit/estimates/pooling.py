@@ -9,7 +9,10 @@ import numpy as np
 from honestfit.core.arrays import Vector, expit, logit
 from honestfit.core.quantiles import student
 from honestfit.estimates.estimate import Estimate
-from honestfit.estimates.intervals import Z
+from honestfit.estimates.limits import without_noise
+from honestfit.metrics.kinds import Distance, Ranking, Ratio, Share
+
+ROUNDING = 1e-9  # a standard error below this share of its value is none
 
 
 @dataclass(frozen=True)
@@ -25,27 +28,34 @@ class Summary:
 
 
 def summarise(centres: Sequence[Estimate], sizes: Sequence[int]) -> Summary:
-    value, low, high = np.array([[centre.estimate, centre.low, centre.high] for centre in centres]).T
-    is_ranking = centres[0].metric.needs == "score"
-    if is_ranking:  # pooled as log odds, with a perfect ranking moved in by half a case
-        margin = 0.5 / np.array(sizes)
-        value = logit(np.clip(value, margin, 1 - margin))
-        errors = np.where(value > 0, value - logit(low), logit(high) - value) / Z
-    else:
-        errors = (high - low) / (2 * Z)
-    defined = np.isfinite(value) & (errors > 0)
-    if defined.sum() < 2:
-        return Summary(centres=int(defined.sum()))
-    figures = random_effects(value[defined], errors[defined] ** 2)
-    figures = expit(figures) if is_ranking else np.clip(figures, *centres[0].metric.bounds)
-    return Summary(*figures.tolist(), centres=int(defined.sum()))  # type: ignore[misc]
+    """Rankings and shares are pooled as log odds, and ratios as logarithms."""
+    metric = centres[0].metric
+    values, errors = np.array([centre.for_pooling for centre in centres]).T
+    defined = np.isfinite(values + errors) & (errors > ROUNDING * np.abs(values))
+    values, errors, count = values[defined], errors[defined], int(defined.sum())
+    if count < 2:
+        return Summary(centres=count)
+    least, most = metric.bounds
+    match metric.kind:
+        case Ranking() | Share():
+            shares, errors = (values - least) / (most - least), errors / (most - least)
+            pooled = random_effects(logit(shares), (errors / (shares * (1 - shares))) ** 2)
+            figures = least + (most - least) * expit(pooled)
+        case Ratio():
+            figures = np.exp(np.minimum(random_effects(np.log(values), (errors / values) ** 2), 700))
+        case Distance(dimensions):  # noise raises every centre's, and so does not average out
+            figures = random_effects(values, errors**2)
+            figures[[1, 3]] = without_noise(figures[[1, 3]], np.sqrt(np.mean(errors**2)), dimensions)
+        case _:
+            figures = random_effects(values, errors**2)
+    return Summary(*np.clip(figures, least, most).tolist(), centres=count)  # type: ignore[misc]
 
 
 def random_effects(values: Vector, variances: Vector) -> Vector:
     """DerSimonian and Laird's mean, Hartung and Knapp's interval, and Higgins's prediction interval."""
     k, weights = len(values), 1 / variances
     q = weights @ (values - np.average(values, weights=weights)) ** 2
-    between = max(0, (q - k + 1) / (weights.sum() - weights @ weights / weights.sum()))
+    between = max(0, (q - k + 1) / (2 * weights[1:] @ weights.cumsum()[:-1] / weights.sum()))
     weights = 1 / (variances + between)
     mean = np.average(values, weights=weights)
     variance = max(1, weights @ (values - mean) ** 2 / (k - 1)) / weights.sum()

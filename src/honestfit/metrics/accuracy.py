@@ -1,11 +1,13 @@
 """How far the predicted risks or means fall from the outcomes."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from honestfit.core.arrays import Vector, ratio
-from honestfit.metrics.base import Metric, Scored, by_chance
+from honestfit.metrics.base import Compute, Metric, Scored, by_chance, constant
+from honestfit.metrics.kinds import Mean
 from honestfit.metrics.moments import moments
 
 
@@ -56,40 +58,50 @@ def _explained_by_chance(scored: Scored) -> Vector:
     return 1 - ratio(_squared_error_by_chance(scored), variance(scored))
 
 
-LOSS, GAIN = (0, math.inf), (-math.inf, 1)
-BRIER = Metric(
-    "brier",
-    "Brier score",
-    squared_error,
-    "expected",
-    "lower",
-    (0, 1),
-    by_chance(squared_error),
-    has_interval=True,
+# What one badly predicted case costs: a sure risk that was wrong, or a miss by three standard deviations.
+BAD_LOG_LOSS = -math.log(0.001)
+
+
+def _bad_squared_error(scored: Scored) -> Vector:
+    return 9 * squared_error(scored)[0]
+
+
+def _bad_absolute_error(scored: Scored) -> Vector:
+    return 3 * np.sqrt(squared_error(scored)[0])
+
+
+def _bad_for_r2(scored: Scored) -> Vector:
+    return ratio(_bad_squared_error(scored), variance(scored)[0])
+
+
+def _bad_for_scaled_brier(scored: Scored) -> Vector:
+    return ratio(1, variance(scored)[0])
+
+
+def _bad_for_nagelkerke(scored: Scored) -> Vector:
+    return -2 * BAD_LOG_LOSS * np.exp(-2 * null_log_loss(scored)[0]) / np.expm1(-2 * null_log_loss(scored)[0])
+
+
+def _loss(name: str, label: str, compute: Compute, chance: Compute, bad_case: Compute) -> Metric:
+    return Metric(name, label, compute, "expected", "lower", (0, math.inf), chance, kind=Mean(bad_case))
+
+
+def _gain(name: str, label: str, compute: Compute, chance: Compute, bad_case: Compute) -> Metric:
+    return Metric(name, label, compute, "expected", "higher", (-math.inf, 1), chance, kind=Mean(bad_case))
+
+
+BRIER = replace(
+    _loss("brier", "Brier score", squared_error, by_chance(squared_error), constant(1)), bounds=(0, 1)
 )
-SCALED_BRIER = Metric(
-    "scaled_brier", "Scaled Brier score", explained, "expected", "higher", GAIN, by_chance(explained)
+SCALED_BRIER = _gain(
+    "scaled_brier", "Scaled Brier score", explained, by_chance(explained), _bad_for_scaled_brier
 )
-LOG_LOSS = Metric("log_loss", "Log loss", log_loss, "link", "lower", LOSS, by_chance(log_loss))
-NAGELKERKE = Metric("r2", "Nagelkerke's R2", nagelkerke, "link", "higher", GAIN, by_chance(nagelkerke))
-R2 = Metric("r2", "R2", explained, "expected", "higher", GAIN, _explained_by_chance, has_interval=True)
-MSE = Metric(
-    "mse",
-    "Mean squared error",
-    squared_error,
-    "expected",
-    "lower",
-    LOSS,
-    _squared_error_by_chance,
-    has_interval=True,
+LOG_LOSS = replace(
+    _loss("log_loss", "Log loss", log_loss, by_chance(log_loss), constant(BAD_LOG_LOSS)), needs="link"
 )
-MAE = Metric(
-    "mae",
-    "Mean absolute error",
-    absolute_error,
-    "expected",
-    "lower",
-    LOSS,
-    _absolute_error_by_chance,
-    has_interval=True,
+NAGELKERKE = replace(
+    _gain("r2", "Nagelkerke's R2", nagelkerke, by_chance(nagelkerke), _bad_for_nagelkerke), needs="link"
 )
+R2 = _gain("r2", "R2", explained, _explained_by_chance, _bad_for_r2)
+MSE = _loss("mse", "Mean squared error", squared_error, _squared_error_by_chance, _bad_squared_error)
+MAE = _loss("mae", "Mean absolute error", absolute_error, _absolute_error_by_chance, _bad_absolute_error)

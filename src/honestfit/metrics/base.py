@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, lo
 from honestfit.core.predictions import Predictions
 from honestfit.families import Outcome
 from honestfit.families.binary import Binary
+from honestfit.metrics.kinds import Kind, Mean, Ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +64,25 @@ def _made_plain(scored: Scored) -> Scored | None:
 Compute = Callable[[Scored], Any]  # gives a number for each fit, or for a curve a row of numbers
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Bound:
+    """A function of the scored cases, with its other arguments. It pickles, and equals another like it."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __call__(self, scored: Scored) -> Any:
+        return self.function(scored, *self.arguments)
+
+
+def bind(function: Callable[..., Any], *arguments: Any) -> Compute:
+    return Bound(function, arguments)
+
+
+@dataclass(frozen=True)
 class Metric:
+    """Equal metrics share what has been measured. One holds no lambda or closure, so that results pickle."""
+
     name: str
     label: str
     compute: Compute
@@ -73,9 +91,13 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     no_information: Compute | None = None  # its value if the predictions had nothing to do with the outcome
     pooled: bool = True  # whether cross-validation pools a repeat's predictions, or averages over the folds
-    has_interval: bool = False
+    kind: Kind = field(default_factory=Mean)
     needs_variation: bool = False  # undefined for a model that predicts the same for all
-    widening: float = 1  # on a corrected estimate's variance, if its errors have unusually long tails
+    long_tails: bool = False  # whether a corrected estimate is unusually often far out
+
+    @property
+    def is_ranking(self) -> bool:
+        return isinstance(self.kind, Ranking)
 
     @property
     def in_sentence(self) -> str:
@@ -86,22 +108,51 @@ class Metric:
 
     def within(self, rows: Indices) -> "Metric":
         """The same metric on some of the cases."""
+        key = rows.astype(np.intp).tobytes()
+        chance = self.no_information and bind(_within, self.no_information, key)
+        return replace(self, compute=bind(_within, self.compute, key), no_information=chance)
 
-        def narrowed(compute: Compute) -> Compute:
-            return lambda scored: compute(scored.take(rows))
 
-        chance = self.no_information and narrowed(self.no_information)
-        return replace(self, compute=narrowed(self.compute), no_information=chance)
+def _within(scored: Scored, compute: Compute, rows: bytes) -> Any:
+    return compute(scored.once(_taken, rows))
+
+
+def _taken(scored: Scored, rows: bytes) -> Scored:
+    return scored.take(np.frombuffer(rows, np.intp))
 
 
 def by_chance(compute: Compute) -> Compute:
     """A metric of events over all pairs of an outcome and a prediction."""
+    return bind(_over_all_pairs, compute)
 
-    def over_all_pairs(scored: Scored) -> Any:
-        scored = scored.plain
-        rows, rate = scored.weights.shape[1], scored.mean(scored.outcome.y)[:, None]
-        weights = np.repeat(np.hstack([rate, 1 - rate]), rows, axis=1)
-        twice = scored.predictions.map(lambda values: np.tile(values, 2))
-        return compute(Scored(Binary(np.repeat([1.0, 0.0], rows)), twice, weights))
 
-    return over_all_pairs
+def _over_all_pairs(scored: Scored, compute: Compute) -> Any:
+    scored = scored.plain
+    rows, rate = scored.weights.shape[1], scored.mean(scored.outcome.y)[:, None]
+    weights = np.repeat(np.hstack([rate, 1 - rate]), rows, axis=1)
+    twice = scored.predictions.map(lambda values: np.tile(values, 2))
+    return compute(Scored(Binary(np.repeat([1.0, 0.0], rows)), twice, weights))
+
+
+def constant(value: Any) -> Compute:
+    return bind(_constant, value)
+
+
+def _constant(scored: Scored, value: Any) -> Any:
+    return value
+
+
+def effective_count(weights: Vector) -> float:
+    """Kish's: how many cases of equal weight would say as much."""
+    squares = weights @ weights
+    return float(weights.sum() ** 2 / squares) if squares else 0.0
+
+
+def events_and_others(scored: Scored) -> tuple[float, float]:
+    """In effect, how many had the event by any horizon, and how many are known not to have."""
+    weights, y = scored.plain.weights[0], scored.plain.outcome.y
+    return effective_count(weights * y), effective_count(weights * (1 - y))
+
+
+def events(scored: Scored) -> float:
+    return events_and_others(scored)[0]

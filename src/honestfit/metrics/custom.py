@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
-from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.base import Metric, Scored, constant
+from honestfit.metrics.kinds import Mean, Tally
 
 
 def metric(
@@ -24,19 +26,30 @@ def metric(
     raises is left out and counted.
     """
     title = name or getattr(function, "__name__", "custom").strip("<>")
+    better = None if higher_is_better is None else "higher" if higher_is_better else "lower"
+    least, most = bounds
+    kind = Tally(constant(most - least)) if math.isfinite(most - least) else Mean()
+    return Metric(title, title, _Own(function, title), "score", better, (least, most), kind=kind)
 
-    def one(scored: Scored, predicted: Vector, weights: Vector) -> float:
+
+@dataclass(frozen=True, eq=False)
+class _Own:
+    function: Callable[[Any, Vector], float]
+    title: str
+
+    def __call__(self, scored: Scored) -> Vector:
+        predicted = scored.expected if scored.predictions.gives("expected") else scored.predictions.score
+        return np.array(
+            [self._one(scored, predicted[b % len(predicted)], w) for b, w in enumerate(scored.weights)]
+        )
+
+    def _one(self, scored: Scored, predicted: Vector, weights: Vector) -> float:
         rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
         try:
-            return float(function(scored.outcome.target(rows), predicted[rows]))
+            return float(self.function(scored.outcome.target(rows), predicted[rows]))
         except Exception as error:  # whatever a user's function raises
             if (weights == 1).all():
-                raise InputError(f"The metric {title!r} failed: {type(error).__name__}: {error}") from error
+                raise InputError(
+                    f"The metric {self.title!r} failed: {type(error).__name__}: {error}"
+                ) from error
             return math.nan
-
-    def compute(scored: Scored) -> Vector:
-        predicted = scored.expected if scored.predictions.gives("expected") else scored.predictions.score
-        return np.array([one(scored, predicted[b % len(predicted)], w) for b, w in enumerate(scored.weights)])
-
-    better = None if higher_is_better is None else "higher" if higher_is_better else "lower"
-    return Metric(title, title, compute, "score", better, bounds)

@@ -1,11 +1,21 @@
 """What comes of treating the cases whose predicted risk is at or above a threshold."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector, ratio
-from honestfit.metrics.base import Compute, Metric, Scored, by_chance
+from honestfit.metrics.base import (
+    Compute,
+    Metric,
+    Scored,
+    bind,
+    by_chance,
+    effective_count,
+    events,
+    events_and_others,
+)
+from honestfit.metrics.kinds import Kind, Share, Tally
 
 
 class Shares(NamedTuple):
@@ -17,7 +27,7 @@ class Shares(NamedTuple):
     true_negative: Matrix
 
 
-def _shares(scored: Scored, thresholds: Vector) -> Shares:
+def _shares(scored: Scored, thresholds: tuple[float, ...]) -> Shares:
     scored = scored.plain
     bins = len(thresholds) + 1
     cells = np.searchsorted(thresholds, scored.expected, side="right") + bins * scored.outcome.y.astype(
@@ -32,40 +42,57 @@ def _shares(scored: Scored, thresholds: Vector) -> Shares:
     return Shares(above[:, 1], above[:, 0], below[:, 1, :-1], below[:, 0, :-1])
 
 
-def decision_curve(thresholds: Vector) -> Metric:
-    def net_benefit(scored: Scored) -> Matrix:
-        shares = _shares(scored, thresholds)
-        return shares.true_positive - shares.false_positive * thresholds / (1 - thresholds)
+def _net_benefits(scored: Scored, thresholds: tuple[float, ...]) -> Matrix:
+    shares = scored.once(_shares, thresholds)
+    return shares.true_positive - shares.false_positive * _odds(thresholds)
 
-    return Metric("decision_curve", "Net benefit", net_benefit, no_information=by_chance(net_benefit))
+
+def _net_benefit(scored: Scored, threshold: float) -> Vector:
+    return _net_benefits(scored, (threshold,))[:, 0]
+
+
+def _share(scored: Scored, threshold: float, right: str, wrong: str) -> Vector:
+    shares = scored.once(_shares, (threshold,))._asdict()
+    return ratio(shares[right], shares[right] + shares[wrong])[:, 0]
+
+
+def _odds(thresholds: Any) -> Vector:
+    return np.divide(thresholds, np.subtract(1, thresholds))
+
+
+def _one_positive(scored: Scored, thresholds: Any) -> Vector:
+    """The larger of a true one's gain and a false one's cost."""
+    return np.maximum(1, _odds(thresholds))
+
+
+def _others(scored: Scored) -> float:
+    return events_and_others(scored)[1]
+
+
+def _called(scored: Scored, threshold: float, positive: bool) -> float:
+    return effective_count(scored.plain.weights[0] * ((scored.expected[0] >= threshold) == positive))
+
+
+def decision_curve(thresholds: Vector) -> Metric:
+    grid = tuple(thresholds.tolist())
+    compute, kind = bind(_net_benefits, grid), Tally(bind(_one_positive, grid))
+    return Metric("decision_curve", "Net benefit", compute, no_information=by_chance(compute), kind=kind)
 
 
 def at_threshold(threshold: float) -> list[Metric]:
-    thresholds = np.array([threshold])
+    def metric(name: str, label: str, compute: Compute, least: float, kind: Kind) -> Metric:
+        label = f"{label} at {threshold:g}"
+        return Metric(name, label, compute, "expected", "higher", (least, 1), by_chance(compute), kind=kind)
 
-    def share(right: str, wrong: str) -> Compute:
-        def compute(scored: Scored) -> Vector:
-            shares = _shares(scored, thresholds)._asdict()
-            return ratio(shares[right], shares[right] + shares[wrong])[:, 0]
+    def share(name: str, label: str, right: str, wrong: str, among: Compute) -> Metric:
+        return metric(name, label, bind(_share, threshold, right, wrong), 0, Share(among))
 
-        return compute
-
-    computes = {
-        ("sensitivity", "Sensitivity"): share("true_positive", "false_negative"),
-        ("specificity", "Specificity"): share("true_negative", "false_positive"),
-        ("ppv", "Positive predictive value"): share("true_positive", "false_positive"),
-        ("npv", "Negative predictive value"): share("true_negative", "false_negative"),
-        ("net_benefit", "Net benefit"): lambda scored: decision_curve(thresholds).compute(scored)[:, 0],
-    }
+    positives, negatives = bind(_called, threshold, True), bind(_called, threshold, False)
+    tally = Tally(bind(_one_positive, threshold))
     return [
-        Metric(
-            name,
-            f"{label} at {threshold:g}",
-            compute,
-            "expected",
-            "higher",
-            (-np.inf if name == "net_benefit" else 0, 1),
-            by_chance(compute),
-        )
-        for (name, label), compute in computes.items()
+        share("sensitivity", "Sensitivity", "true_positive", "false_negative", events),
+        share("specificity", "Specificity", "true_negative", "false_positive", _others),
+        share("ppv", "Positive predictive value", "true_positive", "false_positive", positives),
+        share("npv", "Negative predictive value", "true_negative", "false_negative", negatives),
+        metric("net_benefit", "Net benefit", bind(_net_benefit, threshold), -np.inf, tally),
     ]

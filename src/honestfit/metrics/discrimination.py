@@ -1,14 +1,23 @@
 """How well the scores rank the cases. A higher score always means the event, and a tie counts half."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.compiled import inner, kernel
-from honestfit.metrics.base import Compute, Metric, Scored, by_chance
+from honestfit.metrics.base import (
+    Compute,
+    Metric,
+    Scored,
+    bind,
+    by_chance,
+    effective_count,
+    events,
+    events_and_others,
+)
+from honestfit.metrics.kinds import Ranking, Share
 
 
 @kernel
@@ -135,31 +144,42 @@ def average_precision(scored: Scored) -> Vector:
     )
 
 
-def roc_curve(false_rates: Vector) -> Metric:
-    def sensitivities(scored: Scored) -> Matrix:
-        curves = np.full((len(scored.weights), len(false_rates)), np.nan)
-        for b, (true, false) in enumerate(_cutoffs(scored)):
-            if true[-1] and false[-1]:
-                curves[b] = np.interp(false_rates, false / false[-1], true / true[-1])
-        return curves
+def _sensitivities(scored: Scored, false_rates: tuple[float, ...]) -> Matrix:
+    curves, grid = np.full((len(scored.weights), len(false_rates)), np.nan), np.array(false_rates)
+    for b, (true, false) in enumerate(_cutoffs(scored)):
+        if true[-1] and false[-1]:
+            curves[b] = np.interp(grid, false / false[-1], true / true[-1])
+    return curves
 
+
+def _for_one_fit(scored: Scored, value: Any) -> Vector:
+    return np.array([value])
+
+
+def roc_curve(false_rates: Vector) -> Metric:
+    """Folds are pooled: one with three controls says nothing of a specificity of 95%."""
+    grid = tuple(false_rates.tolist())
+    compute, chance = bind(_sensitivities, grid), bind(_for_one_fit, grid)
+    return Metric("roc", "Sensitivity", compute, "score", None, (0, 1), chance, kind=Share(events))
+
+
+def _events_and_rivals(scored: Scored) -> tuple[float, float]:
+    weights, outcome = scored.weights[0], scored.outcome
+    return effective_count(weights * outcome.y), outcome.rivals * effective_count(weights) / len(weights)
+
+
+def _ranking(name: str, label: str, compute: Compute, sides: Compute, least: float = 0) -> Metric:
+    chance = bind(_for_one_fit, (least + 1) / 2)
     return Metric(
-        "roc", "Sensitivity", sensitivities, "score", None, (0, 1), lambda _: false_rates[None], pooled=False
+        name, label, compute, "score", "higher", (least, 1), chance, pooled=False, kind=Ranking(sides)
     )
 
 
-def _ranking(name: str, label: str, compute: Compute, low: float = 0, has_interval: bool = True) -> Metric:
-    def chance(_: Scored) -> Vector:
-        return np.array([(low + 1) / 2])
-
-    return Metric(name, label, compute, "score", "higher", (low, 1), chance, False, has_interval)
-
-
-AUC = _ranking("auc", "AUC", auc)
-C_INDEX = _ranking("c_index", "Harrell's C", harrell_c)
-UNO_C = _ranking("uno_c", "Uno's C", uno_c)
-DXY = _ranking("dxy", "Somers' Dxy", dxy, low=-1, has_interval=False)
-CONCORDANCE_DXY = replace(DXY, compute=concordance_dxy)
+AUC = _ranking("auc", "AUC", auc, events_and_others)
+C_INDEX = _ranking("c_index", "Harrell's C", harrell_c, _events_and_rivals)
+UNO_C = _ranking("uno_c", "Uno's C", uno_c, _events_and_rivals)
+DXY = _ranking("dxy", "Somers' Dxy", dxy, events_and_others, least=-1)
+CONCORDANCE_DXY = _ranking("dxy", "Somers' Dxy", concordance_dxy, _events_and_rivals, least=-1)
 AVERAGE_PRECISION = Metric(
     "average_precision",
     "Average precision",
@@ -168,4 +188,5 @@ AVERAGE_PRECISION = Metric(
     "higher",
     (0, 1),
     by_chance(average_precision),
+    kind=Share(events),
 )

@@ -3,8 +3,9 @@
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector, expit, ratio
-from honestfit.metrics.accuracy import log_loss, null_log_loss
-from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.accuracy import BAD_LOG_LOSS, log_loss, null_log_loss
+from honestfit.metrics.base import Metric, Scored, constant
+from honestfit.metrics.kinds import Distance, Mean
 from honestfit.metrics.recalibration import recalibrate, recalibrated_link
 
 RISK_GRID = np.linspace(0, 1, 2001)[1:-1]
@@ -36,23 +37,24 @@ def _gini(scored: Scored, values: Matrix) -> Vector:
     return ratio(2 * np.vecdot(weights * values, below_less_above), scored.size * (scored.size - 1))
 
 
-EMAX = Metric("emax", "Emax", largest_error, "link", "lower", (0, 1), needs_variation=True)
+def quality(scored: Scored) -> Vector:
+    return discrimination(scored) - unreliability(scored)
+
+
+def gini_of_links(scored: Scored) -> Vector:
+    return _gini(scored, recalibrated_link(scored))
+
+
+def gini_of_risks(scored: Scored) -> Vector:
+    return _gini(scored, expit(recalibrated_link(scored)))
+
+
+DEVIANCE = Mean(constant(2 * BAD_LOG_LOSS))
+EMAX = Metric("emax", "Emax", largest_error, "link", "lower", (0, 1), kind=Distance(2), needs_variation=True)
 D = Metric("d", "Discrimination D", discrimination, "link", "higher")
-U = Metric("u", "Unreliability U", unreliability, "link", "lower")
-Q = Metric("q", "Quality Q", lambda scored: discrimination(scored) - unreliability(scored), "link", "higher")
+U = Metric("u", "Unreliability U", unreliability, "link", "lower", kind=DEVIANCE)
+Q = Metric("q", "Quality Q", quality, "link", "higher", kind=DEVIANCE)
 G = Metric(
-    "g",
-    "Gini index g",
-    lambda scored: _gini(scored, recalibrated_link(scored)),
-    "link",
-    "higher",
-    (0, np.inf),
+    "g", "Gini index g", gini_of_links, "link", "higher", (0, np.inf), kind=Distance(1), long_tails=True
 )
-GP = Metric(
-    "gp",
-    "Gini index gp",
-    lambda scored: _gini(scored, expit(recalibrated_link(scored))),
-    "link",
-    "higher",
-    (0, 1),
-)
+GP = Metric("gp", "Gini index gp", gini_of_risks, "link", "higher", (0, 1), kind=Distance(1), long_tails=True)

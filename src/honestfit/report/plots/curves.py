@@ -10,9 +10,10 @@ from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
 CAPTIONS = {
     "calibration": "Observed against predicted, with a 95% band. The bars show where the predictions lie.",
-    "roc": "Sensitivity against the false-positive rate, over all cut-offs.",
+    "roc": "Sensitivity against the false-positive rate, over all cut-offs, with a 95% band.",
     "decision": (
-        "The net benefit of acting on the model. It is useful where it lies above both other policies."
+        "The net benefit of acting on the model, with a 95% band. "
+        "It is useful where it lies above both other policies."
     ),
 }
 

@@ -1,0 +1,20 @@
+"""The constants that were chosen by simulation, in benchmarks/accuracy.py and benchmarks/figures.py.
+
+A lower layer holds one more: TOWARDS_FINAL in resampling/alignment.py.
+"""
+
+# When `auto` accepts Harrell's estimate
+AGREEMENT = {"lead": 0.01, "brier": 0.005, "calibration_slope": 0.15}  # with cross-validation's
+MOST_SEPARATED = 0.1  # the share of resamples that may be fitted perfectly
+
+# A corrected estimate's variance is multiplied by 1 + k x optimism's share of the apparent gain
+WIDENING = 2
+WIDENING_AFTER_SELECTION = 3  # a lucky predictor is picked in every fold
+SATURATED = 0.9  # fitted columns to a row, from which a logistic fit is not widened
+LONG_TAILS = 1.21  # a further factor, for a metric whose errors have them
+
+# The shape of an interval
+MOST_EXCESS = (
+    1.0  # how far the bootstrap may multiply a formula's variance, clusters apart; the rest is added
+)
+UNSEEN_ERRORS = 0.5  # the size of the errors that a sample may have missed, as a share of a bad one
