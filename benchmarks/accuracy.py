@@ -14,11 +14,12 @@ from joblib import Parallel, delayed
 
 import honestfit
 from benchmarks import OUTPUT, accuracy_report, cells
-from benchmarks.worlds import truth
+from benchmarks.truths import truth
 
 BATCH = 10  # tables that share one test set
 METHODS = ("bootstrap", ".632", ".632+", "cv")
-COSTLY_METHODS, PAIRS = ("loo", "leave-pair-out"), 300
+COSTLY_METHODS = {"loo": {}, "leave-pair-out": {"pairs": 300}}
+COSTLY_ROWS, COSTLY_BATCHES = 120, 5  # they are for small samples, and run only on these cells' first tables
 
 
 def enough(cell, tables):
@@ -32,20 +33,21 @@ def enough(cell, tables):
 
 def run_batch(cell, seed, batch):
     rng = np.random.default_rng([seed, zlib.crc32(cell.name.encode()), batch])
-    test_rows = 4000 if cell.world.predictors > 50 else max(20_000, 20 * cell.rows)
-    methods = METHODS + COSTLY_METHODS * (batch < (1 if cell.is_slow or cell.rows > 1000 else 5))
+    test_rows = 2000 if cell.world.predictors > 50 else max(8000, 8 * cell.rows)
+    methods = {method: {} for method in METHODS}
+    if batch < COSTLY_BATCHES and cell.rows <= COSTLY_ROWS and not cell.is_slow and cell.world.outcome != "linear":
+        methods |= COSTLY_METHODS
     samples, tables = cell.world.split(cell.rows, test_rows, rng), []
     for _ in range(BATCH):
         sample, test = next(samples)
         result = honestfit.validate(
-            sample, cell.world.formula, seed=int(rng.integers(2**31)), pairs=PAIRS, jobs=1, **cell.options
+            sample, cell.world.formula, seed=int(rng.integers(2**31)), jobs=1, **cell.options
         )
-        possible = [m for m in methods if m != "leave-pair-out" or cell.world.outcome != "linear"]
-        results = {"auto": result} | {method: result.with_method(method) for method in possible}
-        true = truth(result, test, cell.world.outcome, rng)
+        results = {"auto": result} | {method: result.with_method(method, **own) for method, own in methods.items()}
+        true = truth(result, test, cell.world.outcome)
         tables.append(
             {
-                name: {"truth": float(true[name]), "apparent": found.apparent, "chosen": result.method}
+                name: {"truth": float(getattr(true, name)), "apparent": found.apparent, "chosen": result.method}
                 | {m: [(e := r.metrics[name]).estimate, e.low, e.high] for m, r in results.items()}
                 for name, found in result.metrics.items()
             }

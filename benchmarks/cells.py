@@ -22,12 +22,13 @@ class Cell:
             world.signal,
         ]
         about += [world.shape] * (world.shape != "normal") + [f"{world.visits} visits"] * (world.visits > 1)
+        about += ["heavy censoring"] * (world.followed < 1)
         family = {"survival": " Cox", "linear": " linear"}.get(world.outcome, "")
         return ", ".join(filter(None, [self.model + family, *about]))
 
     @property
     def is_slow(self):
-        return self.model in ("lasso", "backward", "forest")
+        return self.model in ("lasso", "backward", "forest", "top-10 ridge")
 
     @property
     def options(self):
@@ -39,6 +40,7 @@ class Cell:
             "plain": {"penalty": "none"},
             "lasso": {"penalty": "lasso"},
             "backward": {"select": "backward"},
+            "top-10 ridge": {"select": "top-10", "penalty": "ridge"},
         }
         return self.world.options | own[self.model]
 

@@ -15,7 +15,8 @@ from sklearn.pipeline import make_pipeline
 
 import honestfit
 from benchmarks import DATA, noise_table, show
-from benchmarks.worlds import World, auc, truth
+from benchmarks.truths import auc, truth
+from benchmarks.worlds import World
 
 MODELS = {
     "lasso": {"penalty": "lasso"},
@@ -53,7 +54,7 @@ def in_world(world, rows, options, seed, copies=1):
     result = honestfit.validate(
         sample, f"{world.formula} - patient", seed=seed, jobs=1, **world.options, **options
     )
-    return summary(result, next(iter(truth(result, test, world.outcome, rng).values())))
+    return summary(result, getattr(truth(result, test, world.outcome), result.lead.metric.name))
 
 
 def golub(seed):

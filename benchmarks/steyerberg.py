@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 
 import honestfit
 from benchmarks import DATA, show
-from benchmarks.worlds import auc
+from benchmarks.truths import auc
 
 REPEATS, EVENTS, OTHERS = 2000, 80, 1065
 PUBLISHED = {  # the bias and RMSE of the c statistic, over 500 repeats

@@ -15,6 +15,7 @@ from honestfit.estimates.intervals import reweighted, spread
 from honestfit.estimates.limits import Limits, Sample, limits
 from honestfit.estimates.methods import value_of
 from honestfit.metrics.base import Metric, Scored
+from honestfit.resampling.evidence import Repeat
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,5 +46,8 @@ class Appraisal:
         return Curve(value * np.nan, value, self._intervals([metric])[metric])
 
     def _intervals(self, metrics: Sequence[Metric]) -> dict[Metric, Limits]:
-        sample, varied = self.sample(), reweighted([self.scored], self.cases.units, metrics, self.options)
+        sample, varied = (
+            self.sample(),
+            reweighted([Repeat(self.scored, self.scored)], self.cases.units, metrics, self.options),
+        )
         return {m: limits(m, value_of(m, self.scored), spread(varied[m]), sample) for m in metrics}

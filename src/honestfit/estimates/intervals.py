@@ -10,7 +10,7 @@ from honestfit.core.options import Options
 from honestfit.estimates.methods import METHODS, value_of
 from honestfit.estimates.tuned import SATURATED, WIDENING, WIDENING_AFTER_SELECTION
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.evidence import Evidence, blocks_of
+from honestfit.resampling.evidence import Evidence, Repeat, blocks_of
 from honestfit.resampling.schemes import Bootstrap, Folds
 
 REWEIGHTINGS = 200
@@ -25,24 +25,30 @@ def replicates(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> di
             metric: values["training"] - values["original"]
             for metric, values in refits.measure(metrics).items()
         }
-    fixed = refits.pooled if isinstance(refits.scheme, Folds) else [evidence.apparent]
+    fixed = (
+        refits.repeats if isinstance(refits.scheme, Folds) else [Repeat(evidence.apparent, evidence.apparent)]
+    )
     return reweighted(fixed, evidence.cases.units, metrics, evidence.options)
 
 
 def reweighted(
-    fixed: Sequence[Scored], units: Indices, metrics: Sequence[Metric], options: Options
+    fixed: Sequence[Repeat], units: Indices, metrics: Sequence[Metric], options: Options
 ) -> dict[Metric, Matrix]:
     """The metrics of fixed predictions over bootstrap samples of the cases, each set taking its share."""
     scheme, tasks = Bootstrap(units, REWEIGHTINGS, options.seed), []
-    for k, scored in enumerate(fixed):
+    for k, repeat in enumerate(fixed):
         share = range(REWEIGHTINGS * k // len(fixed), REWEIGHTINGS * (k + 1) // len(fixed))
-        tasks += [(scored, block) for block in blocks_of(share, len(units), options.jobs, REWEIGHTINGS)]
+        tasks += [(repeat, block) for block in blocks_of(share, len(units), options.jobs, REWEIGHTINGS)]
 
-    def measure(task: tuple[Scored, range]) -> list[Matrix]:
-        scored, block = task
-        again = Scored(scored.outcome, scored.predictions, scored.weights * scheme.training(block))
+    def measure(task: tuple[Repeat, range]) -> list[Matrix]:
+        repeat, block = task
+        weights = repeat.scored.weights * scheme.training(block)
+        again = Repeat(*(Scored(scored.outcome, scored.predictions, weights) for scored in repeat))
         # A ranking's estimate averages the sets, so how they differ is no part of its error.
-        return [m.compute(again) - (value_of(m, scored) if m.is_ranking else 0) for m in metrics]
+        return [
+            m.compute(again.seen_by(m)) - (value_of(m, repeat.seen_by(m)) if m.is_ranking else 0)
+            for m in metrics
+        ]
 
     parts = zip(*parallel.in_threads(measure, tasks, options.jobs), strict=True)
     return {metric: np.concatenate(values) for metric, values in zip(metrics, parts, strict=True)}
@@ -50,7 +56,8 @@ def reweighted(
 
 def spread(values: Matrix) -> Vector:
     enough = np.isfinite(values).sum(axis=0) >= FEWEST_REPLICATES
-    return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
+    with np.errstate(over="ignore"):  # Nagelkerke's R2 of a wild fit
+        return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
 
 
 def widening(evidence: Evidence, overfit: float) -> float:

@@ -91,6 +91,7 @@ class Metric:
     bounds: tuple[float, float] = (-math.inf, math.inf)
     no_information: Compute | None = None  # its value if the predictions had nothing to do with the outcome
     pooled: bool = True  # whether cross-validation pools a repeat's predictions, or averages over the folds
+    reads_order: bool = False  # whether it pools the folds' scores only after they are put on one scale
     kind: Kind = field(default_factory=Mean)
     needs_variation: bool = False  # undefined for a model that predicts the same for all
     long_tails: bool = False  # whether a corrected estimate is unusually often far out

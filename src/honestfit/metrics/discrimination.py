@@ -160,7 +160,9 @@ def roc_curve(false_rates: Vector) -> Metric:
     """Folds are pooled: one with three controls says nothing of a specificity of 95%."""
     grid = tuple(false_rates.tolist())
     compute, chance = bind(_sensitivities, grid), bind(_for_one_fit, grid)
-    return Metric("roc", "Sensitivity", compute, "score", None, (0, 1), chance, kind=Share(events))
+    return Metric(
+        "roc", "Sensitivity", compute, "score", None, (0, 1), chance, reads_order=True, kind=Share(events)
+    )
 
 
 def _events_and_rivals(scored: Scored) -> tuple[float, float]:
@@ -171,7 +173,16 @@ def _events_and_rivals(scored: Scored) -> tuple[float, float]:
 def _ranking(name: str, label: str, compute: Compute, sides: Compute, least: float = 0) -> Metric:
     chance = bind(_for_one_fit, (least + 1) / 2)
     return Metric(
-        name, label, compute, "score", "higher", (least, 1), chance, pooled=False, kind=Ranking(sides)
+        name,
+        label,
+        compute,
+        "score",
+        "higher",
+        (least, 1),
+        chance,
+        pooled=False,
+        reads_order=True,
+        kind=Ranking(sides),
     )
 
 

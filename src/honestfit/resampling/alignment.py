@@ -1,6 +1,6 @@
-"""Making the links of different fits comparable, so that one calibration slope can be fitted to them all.
+"""Making different fits' predictions comparable, so that they can be pooled.
 
-Pooled as they stand, they give too low a slope: each fit's intercept leans away from its own left-out rows,
+As they stand, the links give too low a slope: each fit's intercept leans away from its own left-out rows,
 and one wild fit outweighs all the others.
 """
 
@@ -9,6 +9,14 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector
 
 TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a lasso that keeps little
+
+
+def standardised(score: Matrix, rows: Indices) -> Matrix:
+    """Some of one fit's scores for all rows. As they stand, a separated fit's would take both ends of a ranking."""
+    centred = score - score.sum(axis=1, keepdims=True) / score.shape[1]
+    squares = np.vdot(centred, centred)
+    varies = squares > 1e-24 * np.vdot(score, score)
+    return centred.take(rows, axis=1) * (squares**-0.5 if varies else 0)
 
 
 class Alignment:

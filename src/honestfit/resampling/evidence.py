@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from honestfit.core.predictions import Predictions
 from honestfit.core.progress import tracked
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.learner import Fit
-from honestfit.resampling.alignment import Alignment
+from honestfit.resampling.alignment import Alignment, standardised
 from honestfit.resampling.schemes import Folds, Scheme
 
 BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
@@ -32,6 +32,16 @@ class Evidence:
     apparent: Scored  # that fit on those rows
     refits: Mapping[str, "Refits"]  # by scheme
     seconds_a_fit: float
+
+
+class Repeat(NamedTuple):
+    """One prediction for every row."""
+
+    scored: Scored
+    ranked: Scored  # with scores that can be ranked across the fits that gave them
+
+    def seen_by(self, metric: Metric) -> Scored:
+        return self.ranked if metric.reads_order else self.scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,29 +86,34 @@ class Refits:
                     for view in views
                 }
         if pooled:
-            repeats = list(
-                parallel.in_threads(lambda s: [m.compute(s) for m in pooled], self.pooled, self.options.jobs)
-            )
+
+            def measure(repeat: Repeat) -> list[Matrix]:
+                return [metric.compute(repeat.seen_by(metric)) for metric in pooled]
+
+            repeats = list(parallel.in_threads(measure, self.repeats, self.options.jobs))
             for metric, values in zip(pooled, zip(*repeats, strict=True), strict=True):
                 self._values[metric] = {"left_out": np.concatenate(values)}
         return {metric: self._values[metric] for metric in metrics}
 
-    @cached
+    @property
     def pooled(self) -> list[Scored]:
+        return [repeat.scored for repeat in self.repeats]
+
+    @cached
+    def repeats(self) -> list[Repeat]:
         """For each repeat of a scheme of folds, every row as predicted by the fit that left it out."""
         assert isinstance(self.scheme, Folds)
         pieces = [piece for block in self._over_blocks(self._left_out_pieces) for piece in block]
         repeats = []
         for repeat in range(len(self.scheme.assignments)):
-            rows, parts = zip(*((rows, part) for r, rows, part in pieces if r == repeat), strict=True)
+            _, rows, parts, scores = zip(*(piece for piece in pieces if piece[0] == repeat), strict=True)
             joined, source = Predictions.merge(parts, np.hstack), np.full(len(self.cases), -1)
             source[np.concatenate(rows)] = np.arange(joined.score.shape[1])
-            in_place = joined.take(source)
-            repeats.append(
-                Scored(
-                    self.cases.outcome, in_place, self.cases.weighted(np.where(source[None] >= 0, 1.0, 0.0))
-                )
-            )
+            weights = self.cases.weighted(np.where(source[None] >= 0, 1.0, 0.0))
+            scored = ranked = Scored(self.cases.outcome, joined.take(source), weights)
+            if self.scheme.rankable:
+                ranked = Scored(self.cases.outcome, Predictions(np.hstack(scores)).take(source), weights)
+            repeats.append(Repeat(scored, ranked))
         return repeats
 
     def predictions(self, rows: Indices) -> Predictions:
@@ -143,7 +158,7 @@ class Refits:
             metric: {view: metric.compute(scored) for view, scored in views.items()} for metric in metrics
         }
 
-    def _left_out_pieces(self, block: range) -> list[tuple[int, Indices, Predictions]]:
+    def _left_out_pieces(self, block: range) -> list[tuple[int, Indices, Predictions, Matrix]]:
         assert isinstance(self.scheme, Folds)
         pieces, training = [], self.scheme.training(block)
         for i in self._working(block):
@@ -152,7 +167,7 @@ class Refits:
             part = all_rows.take(rows)
             if self._align and all_rows.link is not None:
                 part = replace(part, aligned=self._align(all_rows.link[0], rows))
-            pieces.append((i // self.scheme.folds, rows, part))
+            pieces.append((i // self.scheme.folds, rows, part, standardised(all_rows.score, rows)))
         return pieces
 
     def _placed(self, parts: list[tuple[list[int], Matrix]]) -> Matrix:
