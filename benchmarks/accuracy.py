@@ -35,7 +35,12 @@ def run_batch(cell, seed, batch):
     rng = np.random.default_rng([seed, zlib.crc32(cell.name.encode()), batch])
     test_rows = 2000 if cell.world.predictors > 50 else max(8000, 8 * cell.rows)
     methods = {method: {} for method in METHODS}
-    if batch < COSTLY_BATCHES and cell.rows <= COSTLY_ROWS and not cell.is_slow and cell.world.outcome != "linear":
+    if (
+        batch < COSTLY_BATCHES
+        and cell.rows <= COSTLY_ROWS
+        and not cell.is_slow
+        and cell.world.outcome != "linear"
+    ):
         methods |= COSTLY_METHODS
     samples, tables = cell.world.split(cell.rows, test_rows, rng), []
     for _ in range(BATCH):
@@ -43,11 +48,17 @@ def run_batch(cell, seed, batch):
         result = honestfit.validate(
             sample, cell.world.formula, seed=int(rng.integers(2**31)), jobs=1, **cell.options
         )
-        results = {"auto": result} | {method: result.with_method(method, **own) for method, own in methods.items()}
+        results = {"auto": result} | {
+            method: result.with_method(method, **own) for method, own in methods.items()
+        }
         true = truth(result, test, cell.world.outcome)
         tables.append(
             {
-                name: {"truth": float(getattr(true, name)), "apparent": found.apparent, "chosen": result.method}
+                name: {
+                    "truth": float(getattr(true, name)),
+                    "apparent": found.apparent,
+                    "chosen": result.method,
+                }
                 | {m: [(e := r.metrics[name]).estimate, e.low, e.high] for m, r in results.items()}
                 for name, found in result.metrics.items()
             }

@@ -36,8 +36,11 @@ class Appraisal:
 
     def estimates(self, metrics: Sequence[Metric]) -> list[Estimate]:
         estimates = []
+        is_separated = any(m.is_ranking and value_of(m, self.scored) > 1 - 1e-12 for m in metrics)
         for metric, found in self._intervals(metrics).items():
             value, low, high, centre, error = map(float, (value_of(metric, self.scored), *found))
+            if is_separated and metric.needs == "link":  # no resample holds a case that says how sure to be
+                low = high = math.nan
             estimates.append(Estimate(metric, math.nan, value, low, high, for_pooling=(centre, error)))
         return estimates
 

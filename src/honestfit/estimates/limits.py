@@ -12,8 +12,8 @@ import numpy as np
 
 from honestfit.core.arrays import Vector, cached, ratio
 from honestfit.core.quantiles import student
-from honestfit.estimates.tuned import LONG_TAILS, MOST_EXCESS, UNSEEN_ERRORS
-from honestfit.metrics.base import Metric, Scored, effective_count
+from honestfit.estimates.tuned import LONG_TAILS, UNSEEN_ERRORS
+from honestfit.metrics.base import Compute, Metric, Scored, effective_count
 from honestfit.metrics.kinds import Distance, Mean, Ranking, Ratio, Share, Tally
 
 
@@ -67,20 +67,20 @@ def limits(metric: Metric, estimate: Vector, error: Vector, sample: Sample) -> L
         case Ratio(expected):
             found = _ratio(estimate, error, reach, ratio(1, expected(sample.scored)))
         case Tally(one_case):
-            step = UNSEEN_ERRORS * one_case(sample.scored) / sample.rows
+            step = _step(one_case, sample)
             half = _half_width(error, reach, step)
             found = Limits(estimate - half, estimate + half, estimate, np.hypot(error, step))
-        case Distance(dimensions):
+        case Distance(dimensions, bad_case):
+            step = _step(bad_case, sample)
             low = without_noise(estimate - reach * error, error, dimensions - 1)
-            found = Limits(low, estimate + reach * error, estimate, error)
+            found = Limits(low, estimate + _half_width(error, reach, step), estimate, np.hypot(error, step))
         case Mean(bad_case):
-            step = UNSEEN_ERRORS * bad_case(sample.scored) / sample.rows if bad_case else 0
-            below, above = (step, 0) if metric.better == "higher" else (0, step)
-            low, high = (
-                estimate - _half_width(error, reach, below),
-                estimate + _half_width(error, reach, above),
+            step = _step(bad_case, sample)
+            below, above = (
+                _half_width(error, reach, own)
+                for own in ((step, 0) if metric.better == "higher" else (0, step))
             )
-            found = Limits(low, high, estimate, error)
+            found = Limits(estimate - below, estimate + above, estimate, np.hypot(error, step))
     return Limits(np.clip(found.low, *metric.bounds), np.clip(found.high, *metric.bounds), *found[2:])
 
 
@@ -144,7 +144,7 @@ def _excess(error: Any, formula: Any, sample: Sample) -> tuple[Vector, Vector]:
     The formula knows nothing of clusters, censoring or skewed scores. A factor alone would explode near the
     end of the range, where the formula's variance vanishes.
     """
-    variance, most = np.nan_to_num(error) ** 2, MOST_EXCESS * sample.rows_to_a_unit
+    variance, most = np.nan_to_num(error) ** 2, sample.rows_to_a_unit
     is_known = (variance > 1e-20) & (formula > 0)
     factor = np.where(is_known, np.clip(ratio(variance, formula), 1, most), sample.rows_to_a_unit)
     return factor, np.maximum(variance - factor * formula, 0)
@@ -152,10 +152,16 @@ def _excess(error: Any, formula: Any, sample: Sample) -> tuple[Vector, Vector]:
 
 def _ratio(estimate: Vector, error: Vector, reach: float, one_event: Vector) -> Limits:
     """The variance of a count grows with its mean, so the limits are symmetric as logarithms."""
-    step = np.where(estimate * error > 0, ratio(error**2, estimate), one_event)
+    variance = error**2 + (UNSEEN_ERRORS * one_event) ** 2
+    step = np.where(estimate == 0, one_event, ratio(variance, estimate))
     up = _half_width(np.sqrt(step * estimate), reach, step)
     centre = np.where(estimate == 0, one_event / 2, estimate)
     return Limits(estimate - up + reach**2 * step, estimate + up, centre, np.sqrt(step * centre))
+
+
+def _step(one_case: Compute | None, sample: Sample) -> Any:
+    """How far the metric would move with a case of a kind that the sample may have missed."""
+    return UNSEEN_ERRORS * one_case(sample.scored) / sample.rows if one_case else 0
 
 
 def _half_width(error: Vector, reach: float, step: Any) -> Vector:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from honestfit.core.arrays import Vector, expit, logit
 from honestfit.core.quantiles import student
 from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.limits import without_noise
-from honestfit.metrics.kinds import Distance, Ranking, Ratio, Share
+from honestfit.metrics.kinds import Distance, Mean, Ranking, Ratio, Share
 
-ROUNDING = 1e-9  # a standard error below this share of its value is none
+ROUNDING = 1e-9  # a standard error below this share of the usual value is none
 
 
 @dataclass(frozen=True)
@@ -31,21 +32,31 @@ def summarise(centres: Sequence[Estimate], sizes: Sequence[int]) -> Summary:
     """Rankings and shares are pooled as log odds, and ratios as logarithms."""
     metric = centres[0].metric
     values, errors = np.array([centre.for_pooling for centre in centres]).T
-    defined = np.isfinite(values + errors) & (errors > ROUNDING * np.abs(values))
+    known = np.isfinite(values + errors)
+    usual = np.median((np.abs(values) + errors)[known]) if known.any() else 0
+    defined = known & (errors > ROUNDING * usual)
     values, errors, count = values[defined], errors[defined], int(defined.sum())
     if count < 2:
         return Summary(centres=count)
-    least, most = metric.bounds
+    (least, most), rows = metric.bounds, np.array(sizes)[defined]
+    by_size = (
+        np.mean(errors**2 * rows) / rows
+    )  # where a good value has a small error, and would outweigh the rest
     match metric.kind:
         case Ranking() | Share():
             shares, errors = (values - least) / (most - least), errors / (most - least)
             pooled = random_effects(logit(shares), (errors / (shares * (1 - shares))) ** 2)
             figures = least + (most - least) * expit(pooled)
+            plain = np.average([c.estimate for c in compress(centres, defined)], weights=rows)
+            figures[[1, 3]] = np.minimum(figures[[1, 3]], plain)  # log odds cannot reach a perfect value
+            figures[[2, 4]] = np.maximum(figures[[2, 4]], plain)
         case Ratio():
             figures = np.exp(np.minimum(random_effects(np.log(values), (errors / values) ** 2), 700))
         case Distance(dimensions):  # noise raises every centre's, and so does not average out
-            figures = random_effects(values, errors**2)
+            figures = random_effects(values, by_size)
             figures[[1, 3]] = without_noise(figures[[1, 3]], np.sqrt(np.mean(errors**2)), dimensions)
+        case Mean(bad_case) if bad_case:
+            figures = random_effects(values, by_size)
         case _:
             figures = random_effects(values, errors**2)
     return Summary(*np.clip(figures, least, most).tolist(), centres=count)  # type: ignore[misc]

@@ -13,8 +13,5 @@ WIDENING_AFTER_SELECTION = 3  # a lucky predictor is picked in every fold
 SATURATED = 0.9  # fitted columns to a row, from which a logistic fit is not widened
 LONG_TAILS = 1.21  # a further factor, for a metric whose errors have them
 
-# The shape of an interval
-MOST_EXCESS = (
-    1.0  # how far the bootstrap may multiply a formula's variance, clusters apart; the rest is added
-)
-UNSEEN_ERRORS = 0.5  # the size of the errors that a sample may have missed, as a share of a bad one
+# The errors that a sample may have missed, as a share of a bad one
+UNSEEN_ERRORS = 0.5

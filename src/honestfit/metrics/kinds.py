@@ -48,6 +48,7 @@ class Distance:
     """How far a fitted curve lies from a given one. Noise adds to it, and its true value may be 0."""
 
     dimensions: int  # the ways in which the curve can stray
+    bad_case: Callable[[Any], Any] | None = None
 
 
 Kind = Mean | Tally | Share | Ranking | Ratio | Distance

@@ -5,7 +5,7 @@ import numpy as np
 from honestfit.core.arrays import Matrix, Vector, expit, ratio
 from honestfit.metrics.accuracy import BAD_LOG_LOSS, log_loss, null_log_loss
 from honestfit.metrics.base import Metric, Scored, constant
-from honestfit.metrics.kinds import Distance, Mean
+from honestfit.metrics.kinds import Distance, Mean, Tally
 from honestfit.metrics.recalibration import recalibrate, recalibrated_link
 
 RISK_GRID = np.linspace(0, 1, 2001)[1:-1]
@@ -50,11 +50,20 @@ def gini_of_risks(scored: Scored) -> Vector:
 
 
 DEVIANCE = Mean(constant(2 * BAD_LOG_LOSS))
-EMAX = Metric("emax", "Emax", largest_error, "link", "lower", (0, 1), kind=Distance(2), needs_variation=True)
-D = Metric("d", "Discrimination D", discrimination, "link", "higher")
+EMAX = Metric(
+    "emax",
+    "Emax",
+    largest_error,
+    "link",
+    "lower",
+    (0, 1),
+    kind=Distance(2, constant(1)),
+    needs_variation=True,
+)
+D = Metric("d", "Discrimination D", discrimination, "link", "higher", kind=Tally(constant(4)))
 U = Metric("u", "Unreliability U", unreliability, "link", "lower", kind=DEVIANCE)
 Q = Metric("q", "Quality Q", quality, "link", "higher", kind=DEVIANCE)
 G = Metric(
     "g", "Gini index g", gini_of_links, "link", "higher", (0, np.inf), kind=Distance(1), long_tails=True
 )
-GP = Metric("gp", "Gini index gp", gini_of_risks, "link", "higher", (0, 1), kind=Distance(1), long_tails=True)
+GP = Metric("gp", "Gini index gp", gini_of_risks, "link", "higher", (0, 1), kind=Tally(constant(2)))

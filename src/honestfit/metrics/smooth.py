@@ -15,6 +15,7 @@ from honestfit.models.newton import newton
 KNOTS_FOR_FEW, KNOTS_FOR_MANY = np.array([0.1, 0.5, 0.9]), np.array([0.05, 0.35, 0.65, 0.95])
 MANY = 100  # cases in the rarer class
 MOST_GROUPS, ROWS_TO_A_GROUP = 10, 100  # for the censoring weights
+NEAR = 0.15  # of the curve's length: a point rests on no more cases than lie this close
 
 
 def _plain_by_group(scored: Scored) -> Scored:
@@ -83,14 +84,19 @@ def _flat(scored: Scored, points: int) -> Matrix:
     return np.repeat(scored.plain.mean(scored.plain.outcome.y)[:, None], points, axis=1)
 
 
-def _cases_to_a_point(scored: Scored) -> float:
-    """At most: the curve spends the cases on three coefficients or more."""
-    return effective_count(scored.plain.weights[0]) / len(KNOTS_FOR_FEW)
+def _cases_near(scored: Scored, grid: tuple[float, ...]) -> Vector:
+    reach, weights = NEAR * np.ptp(grid) + 1e-9, scored.plain.weights[0]
+    return np.array([effective_count(weights[np.abs(scored.expected[0] - x) <= reach]) for x in grid])
+
+
+def _bad_case(scored: Scored) -> float:
+    """A sure risk that was wrong. A measurement's errors all show in the sample's spread."""
+    return 0 if scored.outcome.has_scale else 1
 
 
 def calibration_curve(grid: Vector, bounds: tuple[float, float]) -> Metric:
     compute, chance = bind(_observed, tuple(grid.tolist())), bind(_flat, len(grid))
-    kind = Share(_cases_to_a_point) if bounds == (0, 1) else Mean()
+    kind = Share(bind(_cases_near, tuple(grid.tolist()))) if bounds == (0, 1) else Mean()
     return Metric("calibration_curve", "Observed", compute, bounds=bounds, no_information=chance, kind=kind)
 
 
@@ -101,5 +107,5 @@ ICI = Metric(
     "expected",
     "lower",
     (0, np.inf),
-    kind=Distance(len(KNOTS_FOR_MANY)),
+    kind=Distance(len(KNOTS_FOR_MANY), _bad_case),
 )
