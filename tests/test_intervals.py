@@ -21,7 +21,7 @@ FEW = {"resamples": 30, "repeats": 2, "jobs": 1}
 EVERYTHING = [
     (simulated(240), "y ~ x1 + x2", {"threshold": 0.3}),
     (lifetimes(240), "Surv(time, status) ~ x1 + x2", {"threshold": 0.4, "horizon": 1}),
-    (simulated(240).eval("y = x1 + sin(9 * x3)"), "y ~ x1 + x2", {}),
+    (simulated(240).eval("y = x1 + sin(9 * x3)"), "y ~ x1 + x2", {"model": "linear"}),
 ]
 
 
@@ -151,7 +151,7 @@ def test_the_roc_curve_of_a_selection_from_noise_is_the_diagonal():
         "resamples": 2,
     }
     curves = [
-        honestfit.validate(noise(50, 200, 25, seed), jobs=1, **options).curve("roc") for seed in range(25)
+        honestfit.validate(noise(50, 200, 25, seed), jobs=1, **options).curve("roc") for seed in range(80)
     ]
     found = np.mean([curve.estimate[[0, 5, 10]] for curve in curves], axis=0)
     assert found == approx([0, 0.05, 0.1], abs=0.05)

@@ -8,8 +8,8 @@ import pandas as pd
 from honestfit.core.arrays import Vector
 from honestfit.estimates.appraisal import Appraisal
 from honestfit.estimates.estimate import Assessment, Curve
-from honestfit.estimates.limits import Sample, share_limits
-from honestfit.metrics.base import Metric, events_and_others
+from honestfit.estimates.limits import share_limits
+from honestfit.metrics.base import events_and_others
 from honestfit.metrics.decisions import decision_curve
 from honestfit.metrics.discrimination import roc_curve
 from honestfit.metrics.smooth import calibration_curve
@@ -34,24 +34,16 @@ def roc(source: Source) -> pd.DataFrame:
     grid, sample = np.linspace(0, 1, 101), source.sample()
     metric = roc_curve(grid)
     frame = _frame("false_positive_rate", grid, source.curve(metric))
-    estimate = _rising(frame.estimate.to_numpy())
-    below, above = _through_the_cutoff(metric, grid, estimate, sample)
-    low = estimate - np.hypot(np.maximum(estimate - frame.low.to_numpy(), 0), below)
-    high = estimate + np.hypot(np.maximum(frame.high.to_numpy() - estimate, 0), above)
-    return frame.assign(estimate=estimate, low=_rising(low.clip(0, 1)), high=_rising(high.clip(0, 1)))
+    seen = _rising(frame.estimate.to_numpy())
+    assured = np.append(0, seen[1:])  # no cut-off is sure to be above every new control
 
-
-def _through_the_cutoff(metric: Metric, grid: Vector, curve: Vector, sample: Sample) -> tuple[Vector, Vector]:
-    """How far the truth may lie below and above the curve, as a cut-off's false-positive rate is not known.
-
-    Resamples cannot show this at the ends, since none holds a control beyond the sample's highest.
-    """
-    others = events_and_others(sample.scored)[1]
-    rates = share_limits(
-        grid, 0, sample.reach(metric), others, replace(sample, units=len(sample.scored.outcome.y))
-    )
-    from_nothing = np.append(0, curve[1:])
-    return curve - np.interp(rates.low, grid, from_nothing), np.interp(rates.high, grid, curve) - curve
+    # A cut-off's true false-positive rate is uncertain too, which resamples cannot show at the ends.
+    others, rows = events_and_others(sample.scored)[1], len(source.cases)
+    rates = share_limits(grid, 0, sample.reach(metric), others, replace(sample, units=rows))
+    below = np.hypot(frame.estimate - frame.low, seen - np.interp(rates.low, grid, assured))
+    above = np.hypot(frame.high - frame.estimate, np.interp(rates.high, grid, seen) - seen)
+    low, high = (_rising(np.clip(np.asarray(end), 0, 1)) for end in (seen - below, seen + above))
+    return frame.assign(estimate=assured if sample.corrected else seen, low=low, high=high)
 
 
 def _rising(curve: Vector) -> Vector:
@@ -65,9 +57,8 @@ def decision(source: Source) -> pd.DataFrame:
     last = np.clip(max(np.quantile(plain.expected, 0.99), 1.5 * rate), 0.05, 0.9)
     grid = np.linspace(last / 100, last, 100)
     frame = _frame("threshold", grid, source.curve(decision_curve(grid)))
-    frame[["estimate", "low", "high"]] = frame[["estimate", "low", "high"]].clip(
-        upper=rate
-    )  # all events, at no cost
+    figures = ["estimate", "low", "high"]
+    frame[figures] = frame[figures].clip(upper=rate)  # the gain from finding every event at no cost
     return frame.assign(treat_all=rate - (1 - rate) * grid / (1 - grid))
 
 
