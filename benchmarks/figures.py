@@ -1,6 +1,6 @@
 """Every figure that can be printed, and its interval, beside the truth.
 
-Each table is validated with every metric. Each setting other than the plain one runs on a share of the tables.
+Each table is validated with every metric. Subgroups, centres and differences each take a third of them.
 """
 
 import argparse
@@ -151,20 +151,27 @@ def shortfalls(rows):
     return found, found[binom.cdf(found["sum"], found["size"], 0.9) < 0.025]
 
 
+def targets(internal):
+    """The near-perfect cells' AUC, and the wide cell's ROC curve."""
+    aucs = internal[internal.cell.isin(c.name for c in NEAR_PERFECT) & (internal.figure == "auc")]
+    for name, own in aucs.groupby("cell"):
+        found = (
+            f"True AUC {own.truth.mean():.3f}, covered in {own.covered.mean():.0%}, "
+            f"lower end above 0.9 in {(own.low > 0.9).mean():.0%}"
+        )
+        yield {"Cell": name, "Tables": len(own), "Finding": found}
+    curve = internal[(internal.cell == WIDE.name) & internal.figure.str.startswith("ROC")]
+    for figure, own in curve.groupby("figure"):
+        found = (
+            f"{figure} specificity: {own.estimate.mean():.3f} against a true {own.truth.mean():.3f} "
+            f"(Monte Carlo error {(own.estimate - own.truth).sem():.3f})"
+        )
+        yield {"Cell": WIDE.name, "Tables": len(own), "Finding": found}
+
+
 def report(rows):
     rows = judged(rows)
-    internal = rows[rows.setting == "internal"]
-    targets = []
-    for name, own in internal[
-        internal.cell.isin(c.name for c in NEAR_PERFECT) & (internal.figure == "auc")
-    ].groupby("cell"):
-        found = f"true AUC {own.truth.mean():.3f}, covered in {own.covered.mean():.0%}, lower end above 0.9 in {(own.low > 0.9).mean():.0%}"
-        targets.append({"Cell": name, "Tables": len(own), "Finding": found})
-    for figure, own in internal[(internal.cell == WIDE.name) & internal.figure.str.startswith("ROC")].groupby(
-        "figure"
-    ):
-        found = f"{figure} specificity: {own.estimate.mean():.3f} against a true {own.truth.mean():.3f} (Monte Carlo error {(own.estimate - own.truth).sem():.3f})"
-        targets.append({"Cell": WIDE.name, "Tables": len(own), "Finding": found})
+    findings = list(targets(rows[rows.setting == "internal"]))
     coverage = rows.pivot_table("covered", "figure", "setting", sort=False)
     by_figure = [
         {"Figure": figure} | {s.capitalize(): "" if np.isnan(v) else f"{v:.0%}" for s, v in own.items()}
@@ -183,7 +190,7 @@ def report(rows):
                 "Clearly below 90%": "; ".join(f"{s}: {f} ({v:.0%})" for (s, f), v in missed.items()),
             }
         )
-    return "\n\n".join("\n".join(markdown(table)) for table in (targets, by_figure, by_cell) if table)
+    return "\n\n".join("\n".join(markdown(table)) for table in (findings, by_figure, by_cell) if table)
 
 
 def main():

@@ -1,6 +1,7 @@
 """What a fitted model truly scores in a population, computed without honestfit's metrics.
 
-Each new row counts as an event by its true risk and as a non-event by the rest, which removes the outcome's noise.
+Each new row counts as an event by its true risk, and as a non-event by the rest. That removes the
+outcome's own noise.
 """
 
 from dataclasses import dataclass

@@ -61,7 +61,8 @@ def limits(metric: Metric, estimate: Vector, error: Vector, sample: Sample) -> L
             least, span = metric.bounds[0], metric.bounds[1] - metric.bounds[0]
             share = float(estimate - least) / span
             found = _ranking(share, float(error) / span, reach, *sides(sample.scored), sample)
-            return Limits(*(least + span * value for value in found[:3]), span * found.error)
+            low, high, centre = (least + span * value for value in found[:3])
+            return Limits(low, high, centre, span * found.error)
         case Share(among):
             found = share_limits(estimate, error, reach, among(sample.scored), sample)
         case Ratio(expected):

@@ -66,7 +66,8 @@ def random_effects(values: Vector, variances: Vector) -> Vector:
     """DerSimonian and Laird's mean, Hartung and Knapp's interval, and Higgins's prediction interval."""
     k, weights = len(values), 1 / variances
     q = weights @ (values - np.average(values, weights=weights)) ** 2
-    between = max(0, (q - k + 1) / (2 * weights[1:] @ weights.cumsum()[:-1] / weights.sum()))
+    products = 2 * weights[1:] @ (weights.cumsum()[:-1] / weights.sum())  # with no subtraction to cancel
+    between = max(0, (q - k + 1) / products)
     weights = 1 / (variances + between)
     mean = np.average(values, weights=weights)
     variance = max(1, weights @ (values - mean) ** 2 / (k - 1)) / weights.sum()

@@ -96,6 +96,9 @@ class Metric:
     needs_variation: bool = False  # undefined for a model that predicts the same for all
     long_tails: bool = False  # whether a corrected estimate is unusually often far out
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @property
     def is_ranking(self) -> bool:
         return isinstance(self.kind, Ranking)

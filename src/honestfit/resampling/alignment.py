@@ -12,7 +12,7 @@ TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a 
 
 
 def standardised(score: Matrix, rows: Indices) -> Matrix:
-    """Some of one fit's scores for all rows. As they stand, a separated fit's would take both ends of a ranking."""
+    """`score` is one fit's for all rows. Unscaled, a separated fit's would take both ends of a ranking."""
     centred = score - score.sum(axis=1, keepdims=True) / score.shape[1]
     squares = np.vdot(centred, centred)
     varies = squares > 1e-24 * np.vdot(score, score)
