@@ -39,9 +39,8 @@ def summarise(centres: Sequence[Estimate], sizes: Sequence[int]) -> Summary:
     if count < 2:
         return Summary(centres=count)
     (least, most), rows = metric.bounds, np.array(sizes)[defined]
-    by_size = (
-        np.mean(errors**2 * rows) / rows
-    )  # where a good value has a small error, and would outweigh the rest
+    # For a loss: a good value has a small error, and by its own would outweigh the rest.
+    by_size = np.mean(errors**2 * rows) / rows
     match metric.kind:
         case Ranking() | Share():
             shares, errors = (values - least) / (most - least), errors / (most - least)
