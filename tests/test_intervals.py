@@ -196,3 +196,10 @@ def test_the_calibration_curve_is_right_when_censoring_goes_with_the_risk():
     result = honestfit.validate(frame, "Surv(time, status) ~ x", horizon=1, method="bootstrap", resamples=5)
     curve = result.curve("calibration")[:40]
     assert curve.estimate.to_numpy() == approx(curve.predicted.to_numpy(), abs=0.04)
+
+
+def test_a_wild_value_does_not_shift_the_cross_validated_recalibration():
+    frame, options = simulated(200, signal=1.5), {"method": "cv", "metrics": "all", "repeats": 2}
+    wild = frame.assign(x1=frame.x1.mask(frame.index == (frame.x1 * frame.y).idxmax(), 1e4))
+    clean, found = (honestfit.validate(data, **options).recalibration_intercept for data in (frame, wild))
+    assert found.estimate == approx(clean.estimate, abs=0.05)

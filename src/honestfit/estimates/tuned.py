@@ -1,6 +1,7 @@
 """The constants that were chosen by simulation, in benchmarks/accuracy.py and benchmarks/figures.py.
 
-A lower layer holds one more: TOWARDS_FINAL in resampling/alignment.py.
+A lower layer holds those of the cross-validated slope, in resampling/alignment.py. What one badly
+predicted case does to a metric stands with that metric.
 """
 
 # When `auto` accepts Harrell's estimate

@@ -9,6 +9,7 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector
 
 TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a lasso that keeps little
+WILD = 3  # a link this many times the central 90%'s range beyond it would decide the mean and the spread
 
 
 def standardised(score: Matrix, rows: Indices) -> Matrix:
@@ -25,6 +26,10 @@ class Alignment:
     def __init__(self, final: Vector, strata: Indices) -> None:
         self.strata, self.sizes = strata, np.maximum(np.bincount(strata), 1)
         self.low, self.high = final.min(), final.max()
+        low, high = np.quantile(final, [0.05, 0.95])
+        margin = WILD * (high - low) or np.inf
+        self.usual = low - margin, high + margin
+        self.has_wild = self.low < self.usual[0] or self.high > self.usual[1]
         centred, self.spread = self._centred(final)
         self.means = final - centred
 
@@ -35,8 +40,8 @@ class Alignment:
         return (self.means[rows] + stretch * centred[rows])[None]
 
     def _centred(self, link: Vector) -> tuple[Vector, float]:
+        usual = link.clip(*self.usual) if self.has_wild else link
         has_strata = len(self.sizes) > 1
-        centred = link - (
-            (np.bincount(self.strata, link) / self.sizes)[self.strata] if has_strata else link.mean()
-        )
-        return centred, float(np.sqrt(centred @ centred))
+        means = (np.bincount(self.strata, usual) / self.sizes)[self.strata] if has_strata else usual.mean()
+        deviations = usual - means
+        return link - means, float(np.sqrt(deviations @ deviations))
