@@ -11,7 +11,6 @@ import warnings
 import zlib
 
 import numpy as np
-import sklearn
 from joblib import Parallel, delayed
 
 import honestfit
@@ -35,7 +34,6 @@ def enough(cell, tables):
 
 def run_batch(cell, seed, batch):
     warnings.filterwarnings("ignore", "Values lie far outside")  # as some of the many new rows will
-    sklearn.set_config(assume_finite=True, skip_parameter_validation=True)  # much of a small forest's time
     rng = np.random.default_rng([seed, zlib.crc32(cell.name.encode()), batch])
     test_rows = 2000 if cell.world.predictors > 50 else max(8000, 8 * cell.rows)
     methods = {method: {} for method in METHODS}

@@ -35,7 +35,8 @@ class Cell:
         if self.model == "forest":
             from sklearn.ensemble import RandomForestClassifier
 
-            return self.world.options | {"model": RandomForestClassifier(15, min_samples_leaf=5)}
+            forest = RandomForestClassifier(15, min_samples_leaf=5)
+            return self.world.options | {"model": forest, "resamples": 100}  # half the default, for time
         own = {
             "plain": {"penalty": "none"},
             "lasso": {"penalty": "lasso"},
