@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
+from honestfit.core.checks import several
 from honestfit.core.errors import InputError
 from honestfit.core.files import PathLike
 from honestfit.core.keywords import (
@@ -80,12 +81,15 @@ def compare(
 
     Each model is a formula, a scikit-learn estimator, or a dict of a formula and its own model options, such
     as {"formula": "y ~ .", "penalty": "lasso"}. The other options are those of `validate`, and apply to all.
+    A published or saved model is never refitted. With three or more, see `best`.
     """
+    given = models.values() if isinstance(models, Mapping) else several("models", models)
+    sources = [path for model in given if isinstance(model, FinalModel | Result) for path in model.inputs]
     if isinstance(models, Mapping):
         models = {name: _unwrapped(model) for name, model in models.items()}
     elif isinstance(models, list | tuple):
         models = list(map(_unwrapped, models))
-    return ComparisonResult(comparison.compare(data, models, y, options))
+    return ComparisonResult(comparison.compare(data, models, y, options), sources)
 
 
 @documenting(PublishOptions)

@@ -176,6 +176,6 @@ def _round_down(value: float, step: float) -> float:
 
 
 def _far_out(column: Column, low: float, high: float) -> int:
-    margin = (high - low) / 2
+    margin = high - low
     least = max(low - margin, low / 2) if low > 0 else low - margin
     return int(((column.values < least) | (column.values > high + margin)).sum())

@@ -74,13 +74,16 @@ COMPARE = Command(
         DATA,
         Argument(
             "models",
-            "two or more formulas or model files; the first is the baseline",
+            "two or more formulas or model files, each with any options of its own, as in 'y ~ . "
+            "--penalty lasso --name lasso'; the first is the baseline",
             reads=True,
             nargs="+",
             metavar="MODEL",
         ),
+        KIND,
     ],
     options=keys(CompareOptions),
+    saves=("plot", "report", "table", "save_model"),
 )
 
 NOISE = Command(

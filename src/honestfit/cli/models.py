@@ -1,14 +1,16 @@
 """The commands that take a saved or a published model."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import honestfit
-from honestfit.core.errors import InputError
+from honestfit.core.errors import InputError, unknown
 from honestfit.core.files import check_targets, write_whole
-from honestfit.core.keywords import PublishOptions, keys
-from honestfit.core.options import flag
+from honestfit.core.keywords import MODEL_OPTIONS, PublishOptions, keys
+from honestfit.core.options import LISTS, flag
 from honestfit.core.progress import say
+from honestfit.core.typed import split_list
 
 FORMS = ("risk", "score", "log_odds", "log_hazard", "mean")
 
@@ -22,10 +24,9 @@ def update(data: str, which: str, **given: Any) -> Any:
 
 
 def compare(data: str, models: Sequence[str], **given: Any) -> Any:
-    named = {
-        word if _is_file(word) else f"model {i + 1}": honestfit.load_model(word) if _is_file(word) else word
-        for i, word in enumerate(models)
-    }
+    named = dict(_candidate(word, f"model {i + 1}") for i, word in enumerate(models))
+    if len(named) < len(models):
+        raise InputError("Two models have the same name.")
     return honestfit.compare(data, named, **given)
 
 
@@ -44,6 +45,31 @@ def predict(
     return None
 
 
+def _candidate(word: str, name: str) -> tuple[str, Any]:
+    """A formula, a file or an outcome, and after it any options of its own, as in "y ~ . --penalty lasso"."""
+    which, *rest = re.split(r"\s+(?=--[a-z])", word.strip(), maxsplit=1)
+    own = _own_options(rest[0]) if rest else {}
+    name = own.pop("name", which if _is_file(which) else name)
+    if not _is_file(which) and not own.keys() & set(FORMS):
+        return name, {"formula": which, **own}
+    model = _model(which, own)
+    if own:
+        raise InputError(f"{name!r} is never refitted, so it takes no {flag(next(iter(own)))}.")
+    return name, model
+
+
+def _own_options(text: str) -> dict[str, Any]:
+    known = {flag(name): name for name in ("name", *MODEL_OPTIONS, *FORMS, "baseline_survival", "horizon")}
+    own: dict[str, Any] = {}
+    for part in re.split(r"\s+(?=--[a-z])", text):
+        word, value = re.split(r"[\s=]+|$", part, maxsplit=1)
+        if word not in known:
+            raise unknown("option of one model", word, known)
+        is_list = known[word] in (*LISTS, "baseline_survival")
+        own[known[word]] = split_list(value) if is_list else value
+    return own
+
+
 def _model(which: str, given: dict[str, Any]) -> Any:
     """What describes a published model is taken out of `given`."""
     stated = {name: given.pop(name) for name in (*FORMS, "baseline_survival") if name in given}
@@ -54,7 +80,9 @@ def _model(which: str, given: dict[str, Any]) -> Any:
         )
     if not stated:
         return honestfit.load_model(which)
-    outcome = {name: given.pop(name) for name in keys(PublishOptions) if name in given}
+    outcome = {
+        name: given.pop(name) for name in keys(PublishOptions) if name in given and name != "threshold"
+    }
     return honestfit.published(which, **stated, **outcome)
 
 

@@ -4,6 +4,7 @@ import math
 import numbers
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -125,6 +126,26 @@ def count_or_array(least: int, dimensions: int, shape: str) -> Check:
         return array.astype(np.intp)
 
     return check
+
+
+@dataclass(frozen=True)
+class Rule:
+    """By which a threshold is chosen."""
+
+    name: str
+    target: float = 0
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.target:g}" if self.target else self.name
+
+
+def a_threshold(name: str, value: Any) -> float | Rule:
+    rule, _, target = (part.strip() for part in str(value).lower().partition("="))
+    if rule == "youden" and not target:
+        return Rule(rule)
+    if rule in ("sensitivity", "specificity"):
+        return Rule(rule, number(0, 1)(f"The {rule} of a threshold, as in '{rule}=0.9',", target))
+    return number(0, 1)(f"{name}, if not 'youden', 'sensitivity=0.9' or 'specificity=0.9',", value)
 
 
 def times(name: str, value: Any) -> tuple[float, ...]:

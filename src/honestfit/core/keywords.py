@@ -52,7 +52,7 @@ class _Horizon(TypedDict, total=False):
 class PublishOptions(_Horizon, total=False):
     event: Code | bool
     competing: Code | Sequence[Code]
-    threshold: float
+    threshold: float | Literal["youden", "sensitivity=0.9", "specificity=0.9"] | str
 
 
 class _Judging(ReadingOptions, PublishOptions, RunningOptions, total=False):
@@ -92,11 +92,11 @@ class NoiseOptions(ModelOptions, _Resampling, total=False):
     pass
 
 
-class CompareOptions(ModelOptions, _Validating, total=False):
+class CompareOptions(ModelOptions, _Validating, _Elsewhere, total=False):
     pass
 
 
-class ValidateOptions(CompareOptions, _Elsewhere, total=False):
+class ValidateOptions(CompareOptions, total=False):
     permutations: int
     shrink: bool
 

@@ -10,6 +10,7 @@ from honestfit.core.checks import (
     a_lambda,
     a_model,
     a_selection,
+    a_threshold,
     anything,
     count_or_array,
     missing_codes,
@@ -105,8 +106,11 @@ class Options:
     pairs: int = option(METHOD, 2000, whole(1), "the most pairs that leave-pair-out refits for")
 
     metrics: tuple[Any, ...] = option(SCORING, (), several, "metric names, or all")
-    threshold: float | None = option(
-        SCORING, None, number(0, 1), "the risk at which a case counts as positive"
+    threshold: Any = option(
+        SCORING,
+        None,
+        a_threshold,
+        "the risk from which a case is positive, or youden, sensitivity=0.9, specificity=0.9",
     )
 
     by: str | None = option(MORE, None, text, "also leave out each value of this column, such as the centre")

@@ -8,7 +8,7 @@ import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Remembers, cached
 
-PARTS = ("score", "link", "expected", "aligned")
+PARTS = ("score", "link", "expected", "aligned", "cutoff")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,7 @@ class Predictions(Remembers):
     link: Matrix | None = None  # log odds, log hazard or mean, if the model gives it
     expected: Matrix | None = None  # the risk or the mean, if the model gives it
     aligned: Matrix | None = None  # of pooled fits: the links, made comparable
+    cutoff: Matrix | None = None  # the threshold that the fit chose, if a rule chooses it
 
     @cached
     def order(self) -> Indices:

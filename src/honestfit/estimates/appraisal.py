@@ -1,6 +1,7 @@
 """Judging predictions as they stand, on rows that the model never saw. There is no optimism to correct."""
 
 import math
+from honestfit.core.arrays import Matrix
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -48,9 +49,10 @@ class Appraisal:
         value = value_of(metric, self.scored)
         return Curve(value * np.nan, value, self._intervals([metric])[metric])
 
+    def replicates(self, metrics: Sequence[Metric]) -> dict[Metric, Matrix]:
+        """Those of two models on the same rows are paired."""
+        return reweighted([Repeat(self.scored, self.scored)], self.cases.units, metrics, self.options)
+
     def _intervals(self, metrics: Sequence[Metric]) -> dict[Metric, Limits]:
-        sample, varied = (
-            self.sample(),
-            reweighted([Repeat(self.scored, self.scored)], self.cases.units, metrics, self.options),
-        )
+        sample, varied = self.sample(), self.replicates(metrics)
         return {m: limits(m, value_of(m, self.scored), spread(varied[m]), sample) for m in metrics}

@@ -1,6 +1,10 @@
 """How much better one model does than another, on the same rows and resamples."""
 
 import math
+from honestfit.core.arrays import Matrix
+from honestfit.estimates.appraisal import Appraisal
+from honestfit.estimates.limits import Sample
+from honestfit.metrics.base import Metric
 from dataclasses import dataclass, replace
 
 from honestfit.estimates.estimate import Assessment, Estimate
@@ -26,6 +30,17 @@ def difference(new: Estimate, of_new: Assessment, old: Estimate, of_old: Assessm
             for side, found in ((of_new, new), (of_old, old))
         ]
         sample = replace(of_old.sample(), widening=max(of_new.widening, of_old.widening))
-        error = math.hypot(spread(varied[0] - varied[1]), smallest_step(old.metric, sample))
-        half = sample.reach(new.metric) * error
+        half = _half(varied[0] - varied[1], old.metric, sample)
     return Difference(new.apparent - old.apparent, gain, gain - half, gain + half)
+
+
+def outside_difference(new: Estimate, of_new: Appraisal, old: Estimate, of_old: Appraisal) -> Difference:
+    gain, half = new.estimate - old.estimate, math.nan
+    if math.isfinite(new.low + old.low):
+        varied = [side.replicates([found.metric])[found.metric] for side, found in ((of_new, new), (of_old, old))]
+        half = _half(varied[0] - varied[1], old.metric, of_old.sample())
+    return Difference(math.nan, gain, gain - half, gain + half)
+
+
+def _half(differences: Matrix, metric: Metric, sample: Sample) -> float:
+    return sample.reach(metric) * math.hypot(spread(differences), smallest_step(metric, sample))

@@ -65,6 +65,8 @@ METHODS = {
 def corrected(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
     """Each metric's estimate by one method, or NaN where it has none."""
     apparent = evidence.apparent
+    if evidence.is_fixed:
+        return {metric: value_of(metric, apparent) for metric in metrics}
     is_constant = np.ptp(apparent.predictions.score) == 0
     # Two cases say which ranks higher, and nothing of calibration.
     possible = [m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")]

@@ -57,7 +57,7 @@ def _made_plain(scored: Scored) -> Scored | None:
         return None
     outcome, weights = found
     risks = scored.predictions.expected
-    predictions = Predictions(scored.predictions.score, None if risks is None else logit(risks), risks)
+    predictions = replace(scored.predictions, link=None if risks is None else logit(risks), aligned=None)
     return Scored(outcome, predictions, scored.weights * weights, scored.size)
 
 

@@ -47,7 +47,7 @@ def catalogue(family: Family, options: Options) -> tuple[list[Metric], list[Metr
             key: replace(known[key], label=f"{known[key].label} at {family.horizon:g}") for key in AT_HORIZON
         }
     defaults, others = family.metrics(options.threshold)
-    return [known[key] for key in defaults], [known[key] for key in others]
+    return [known[key] for key in defaults if key in known], [known[key] for key in others]
 
 
 def check_metrics(family: Family, options: Options) -> None:

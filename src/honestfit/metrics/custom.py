@@ -1,6 +1,7 @@
 """A user's own metric."""
 
 import math
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -34,7 +35,7 @@ def metric(
 
 @dataclass(frozen=True, eq=False)
 class _Own:
-    function: Callable[[Any, Vector], float]
+    function: Callable[..., float]
     title: str
 
     def __call__(self, scored: Scored) -> Vector:
@@ -44,11 +45,17 @@ class _Own:
         )
 
     def _one(self, scored: Scored, predicted: Vector, weights: Vector) -> float:
-        rows = np.repeat(np.arange(len(weights)), weights.astype(np.intp))
+        """A count repeats its row. Sampling weights cannot be given in that way."""
+        rows, extra = np.repeat(np.arange(len(weights)), weights.astype(np.intp)), {}
+        if (weights % 1).any():
+            if "sample_weight" not in inspect.signature(self.function).parameters:
+                raise InputError(f"The rows are weighted, so the metric {self.title!r} must take sample_weight.")
+            rows = np.flatnonzero(weights)
+            extra = {"sample_weight": weights[rows]}
         try:
-            return float(self.function(scored.outcome.target(rows), predicted[rows]))
+            return float(self.function(scored.outcome.target(rows), predicted[rows], **extra))
         except Exception as error:  # whatever a user's function raises
-            if (weights == 1).all():
+            if weights.all():
                 raise InputError(
                     f"The metric {self.title!r} failed: {type(error).__name__}: {error}"
                 ) from error

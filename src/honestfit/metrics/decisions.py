@@ -1,5 +1,6 @@
 """What comes of treating the cases whose predicted risk is at or above a threshold."""
 
+from honestfit.core.checks import Rule
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +52,21 @@ def _net_benefit(scored: Scored, threshold: float) -> Vector:
     return _net_benefits(scored, (threshold,))[:, 0]
 
 
-def _share(scored: Scored, threshold: float, right: str, wrong: str) -> Vector:
-    shares = scored.once(_shares, (threshold,))._asdict()
-    return ratio(shares[right], shares[right] + shares[wrong])[:, 0]
+def _positive(scored: Scored, threshold: float | None) -> Any:
+    """With no threshold, each fit has chosen its own."""
+    return scored.expected >= (scored.predictions.cutoff if threshold is None else threshold)
+
+
+def _cells(scored: Scored, threshold: float | None) -> dict[str, Vector]:
+    plain, positive = scored.plain, _positive(scored, threshold)
+    y, known = plain.outcome.y, np.where(np.isnan(scored.expected), np.nan, 1)
+    cells = (y * positive, (1 - y) * positive, y * ~positive, (1 - y) * ~positive)
+    return {name: plain.total(known * cell) for name, cell in zip(Shares._fields, cells, strict=True)}
+
+
+def _share(scored: Scored, threshold: float | None, right: str, wrong: str) -> Vector:
+    cells = scored.once(_cells, threshold)
+    return ratio(cells[right], cells[right] + cells[wrong])
 
 
 def _odds(thresholds: Any) -> Vector:
@@ -69,8 +82,8 @@ def _others(scored: Scored) -> float:
     return events_and_others(scored)[1]
 
 
-def _called(scored: Scored, threshold: float, positive: bool) -> float:
-    return effective_count(scored.plain.weights[0] * ((scored.expected[0] >= threshold) == positive))
+def _called(scored: Scored, threshold: float | None, positive: bool) -> float:
+    return effective_count(scored.plain.weights[0] * (_positive(scored, threshold)[0] == positive))
 
 
 def decision_curve(thresholds: Vector) -> Metric:
@@ -79,20 +92,25 @@ def decision_curve(thresholds: Vector) -> Metric:
     return Metric("decision_curve", "Net benefit", compute, no_information=by_chance(compute), kind=kind)
 
 
-def at_threshold(threshold: float) -> list[Metric]:
+def at_threshold(given: float | Rule) -> list[Metric]:
+    """A rule gets no net benefit, which needs a threshold that states a preference."""
+    threshold = None if isinstance(given, Rule) else given
+
     def metric(name: str, label: str, compute: Compute, least: float, kind: Kind) -> Metric:
-        label = f"{label} at {threshold:g}"
+        label = f"{label} at {threshold:g}" if threshold else f"{label} at the chosen threshold"
         return Metric(name, label, compute, "expected", "higher", (least, 1), by_chance(compute), kind=kind)
 
     def share(name: str, label: str, right: str, wrong: str, among: Compute) -> Metric:
         return metric(name, label, bind(_share, threshold, right, wrong), 0, Share(among))
 
     positives, negatives = bind(_called, threshold, True), bind(_called, threshold, False)
-    tally = Tally(bind(_one_positive, threshold))
-    return [
+    shares = [
         share("sensitivity", "Sensitivity", "true_positive", "false_negative", events),
         share("specificity", "Specificity", "true_negative", "false_positive", _others),
         share("ppv", "Positive predictive value", "true_positive", "false_positive", positives),
         share("npv", "Negative predictive value", "true_negative", "false_negative", negatives),
-        metric("net_benefit", "Net benefit", bind(_net_benefit, threshold), -np.inf, tally),
     ]
+    if threshold is None:
+        return shares
+    tally = Tally(bind(_one_positive, threshold))
+    return [*shares, metric("net_benefit", "Net benefit", bind(_net_benefit, threshold), -np.inf, tally)]

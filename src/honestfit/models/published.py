@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.cases.new_rows import Template
+from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.families import Family, check_options, family_for
@@ -39,6 +40,8 @@ def published(outcome: str, forms: Mapping[str, Any], baseline_survival: Any, op
             f"{listing(f'{name}=' for name in kind.stated_as)}."
         )
     check_options(kind, options)
+    if isinstance(options.threshold, Rule):
+        raise InputError("A published model's threshold is a number.")
     family, baseline = kind.declare(expression, options).stated(form, baseline_survival)
 
     intercept, weights = _as_sum(_predictor(form, str(text), family))

@@ -39,6 +39,7 @@ def document(study: object, plots: list[str]) -> Document:
             ]
         case Comparison():
             each = [methods(result, [], f"Methods: {name}") for name, result in study.results.items()]
+            each += [methods(study.best, [], "Methods: the best model")] if study.best else []
             later += [_data(study.first.cases), *each, Section("Methods: differences", [PAIRED])]
             later.append(repeat(study.results))
     return Document(opening, later)

@@ -1,12 +1,15 @@
 """A methods paragraph that is true of this very run, with its references."""
 
+from honestfit.metrics.kinds import Share
 from collections.abc import Iterator
 
 from honestfit.cases.cases import Cases
+from honestfit.core.checks import Rule
 from honestfit.core.errors import listing
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.version import __version__
-from honestfit.estimates.auto import AGREEMENT, MOST_SEPARATED, judges
+from honestfit.estimates.auto import judges
+from honestfit.estimates.tuned import AGREEMENT, MOST_SEPARATED
 from honestfit.estimates.methods import METHODS
 from honestfit.models.finishing import UPDATED
 from honestfit.models.updating import LEVEL
@@ -14,6 +17,7 @@ from honestfit.report.phrases import (
     Section,
     count,
     rows_and_events,
+    rule_in_words,
     scheme_in_words,
 )
 from honestfit.studies.evaluation import Evaluation
@@ -204,12 +208,20 @@ def _rule(result: Validation, cite: _Citations) -> Iterator[str]:
 
 
 def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str]:
-    lead = study.lead.metric
-    if lead.needs == "score":
-        yield f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}."
-        yield "Other intervals come from bootstrap standard errors."
-    else:
-        yield "Intervals come from bootstrap standard errors."
+    lead, names = study.lead.metric, study.metrics.keys()
+    if lead.is_ranking:
+        yield (
+            f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}, widened where "
+            "the bootstrap variance was larger."
+        )
+    if any(isinstance(found.metric.kind, Share) for found in study.metrics.values()):
+        yield "Proportions have Wilson's intervals, widened likewise."
+    yield (
+        f"{'Other intervals' if lead.is_ranking else 'Intervals'} come from bootstrap standard errors, with an "
+        "allowance for rare large errors that is this software's own."
+    )
+    if names & {"ici", "emax"}:
+        yield "The lower limit of a calibration error allows for the part that noise adds."
     if isinstance(study, Validation) and (factor := study.assessment.widening) > 1:
         yield (
             f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is "
@@ -223,12 +235,28 @@ def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) 
         yield f"Uno's C {cite('uno')}, and any metric at a horizon, use Kaplan-Meier censoring weights."
     if "calibration" in plots:
         yield "The calibration curve is a regression on a restricted cubic spline of the predictions."
+        if study.cases.family.horizon:
+            yield "Its censoring weights were estimated within groups of similar predicted risk."
+    if "roc" in plots and isinstance(study, Validation) and study.method == "cv":
+        yield "The ROC curve pools each repeat's left-out scores, standardised within each fit."
     if "decision" in plots:
-        yield f"Net benefit is shown as a decision curve {cite('vickers')}."
+        yield f"Net benefit is shown as a decision curve {cite('vickers')}, capped at the observed event rate."
+    if {"calibration", "roc", "decision"} & set(plots):
+        yield "Bands are pointwise 95% intervals."
 
 
 def _extras(result: Validation) -> Iterator[str]:
     options = result.options
+    if result.choice:
+        yield (
+            f"This model had the best cross-validated {result.lead.metric.in_sentence} of "
+            f"{len(result.choice.wins)}. "
+            "In estimating its performance that choice was made again within each fold, by "
+            "cross-validation over "
+            "the other folds."
+        )
+    if isinstance(options.threshold, Rule):
+        yield f"We took {rule_in_words(options.threshold)}, chosen anew from the rows of every resample."
     if options.permutations:
         within = f" within each {options.by}" if options.by else ""
         shuffles = count(options.permutations, "permutation")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from honestfit.cases.cases import Cases
+from honestfit.core.checks import Rule
 from honestfit.core.errors import listing
 from honestfit.metrics.base import Metric
 from honestfit.resampling.schemes import Folds, Scheme
@@ -68,3 +69,9 @@ def far_out_in_words(counts: Mapping[str, int]) -> str:
         f"Values lie far outside the range that the model was fitted to, in {with_counts(counts)}. "
         "Check their units and their codes for missing."
     )
+
+
+def rule_in_words(rule: Rule) -> str:
+    if rule.name == "youden":
+        return "the threshold with the largest sum of sensitivity and specificity"
+    return f"the threshold for a {rule.name} of at least {100 * rule.target:g}%"

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.core.checks import several
+from honestfit.core.checks import Rule, several
 from honestfit.core.keywords import MODEL_OPTIONS
 from honestfit.core.options import flag
 from honestfit.core.typed import as_word
@@ -72,6 +72,8 @@ def _settings(result: Validation) -> dict[str, Any]:
     if result.external and not result.options.holdout:
         path = result.external.cases.account.path
         settings["external"] = Path(path).name if path else ...
+    if isinstance(result.options.threshold, Rule):
+        settings["threshold"] = str(result.options.threshold)
     return settings | {"seed": result.options.seed}
 
 

@@ -2,15 +2,17 @@
 
 import functools
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
+from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
 from honestfit.report import notes, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
-from honestfit.studies.comparison import Comparison
+from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Group, Subgroups
 from honestfit.studies.noise import NoiseStudy
@@ -36,7 +38,21 @@ def sections(study: object) -> list[Section]:
 
 @sections.register
 def _result(result: Validation) -> list[Section]:
-    grid = [["", "Apparent", "Optimism", "Estimate", "95% interval"]] + [
+    found = [
+        Section("", [" ".join(verdict.verdict(result))], _figures(result)),
+        Section("", [*notes.counts(result), *notes.notes(result)]),
+    ]
+    found += [side_by_side(result)] if result.options.method == "all" else []
+    found += [_kept(result)] if result.model.kept is not None else []
+    found += [_ranking(result)] if result.choice else []
+    found += _update(result.update) if result.update else []
+    found += sections(result.shrunk) if result.options.shrink else []
+    outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
+    return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+
+
+def _figures(result: Validation) -> list[list[str]]:
+    rows = [
         [
             e.metric.label,
             *(figure(v, e.metric) for v in (e.apparent, e.optimism, e.estimate)),
@@ -44,16 +60,7 @@ def _result(result: Validation) -> list[Section]:
         ]
         for e in result.metrics.values()
     ]
-    found = [
-        Section("", [" ".join(verdict.verdict(result))], grid),
-        Section("", [*notes.counts(result), *notes.notes(result)]),
-    ]
-    found += [side_by_side(result)] if result.options.method == "all" else []
-    found += [_kept(result)] if result.model.kept is not None else []
-    found += _update(result.update) if result.update else []
-    found += sections(result.shrunk) if result.options.shrink else []
-    outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
-    return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+    return [["", "Apparent", "Optimism", "Estimate", "95% interval"], *rows]
 
 
 def _update(update: Update) -> list[Section]:
@@ -95,7 +102,7 @@ def side_by_side(result: Validation) -> Section:
 
 
 def _kept(result: Validation) -> Section:
-    model, fits, in_final = result.model, result.assessment.refits, result.model.terms
+    model, fits, in_final = result.model, result.assessment.evidence.refits["bootstrap"], result.model.terms
     assert model.kept is not None
     words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
     strength = model.fit.regression.strength
@@ -215,29 +222,50 @@ def _subgroups(groups: Subgroups) -> list[Section]:
 
 @sections.register
 def _comparison(comparison: Comparison) -> list[Section]:
-    grid = [["", "Apparent", "Estimate (95% interval)", f"Difference from {comparison.baseline}"]]
-    for key, first in comparison.first.metrics.items():
-        for name, result in comparison.results.items():
-            if found := result.metrics.get(key):
-                gain = comparison.differences.get(name, {}).get(key)
-                cells = [figure(found.apparent, first.metric), with_interval(found, first.metric)]
+    results, best = comparison.results, comparison.best
+    models = [f"{name}: {result.cases.formula}" + _settings(result) for name, result in results.items()]
+    remarks = [f"{name}: {note}" for name, result in results.items() for note in notes.notes(result)]
+    said = [" ".join(verdict.comparison_verdict(comparison))]
+    side_by_side = _compared(
+        {name: result.metrics for name, result in results.items()}, comparison.differences
+    )
+    found = [Section("", said, _figures(best) if best else side_by_side)]
+    found.append(Section("", [*models, *notes.counts(comparison.first), *remarks]))
+    if best:
+        words = (
+            f"Each on its own, by {METHODS[comparison.first.method].label}. Picking from these flatters "
+            "the pick."
+        )
+        found += [_ranking(best), Section("Every model", [words], side_by_side)]
+    if outside := comparison.first.external:
+        each = {name: result.external.metrics for name, result in results.items() if result.external}
+        words = " ".join([f"{rows_and_events(outside.cases)}.", *verdict.rows_in_use(outside.cases)])
+        found.append(Section("On outside data", [words], _compared(each, comparison.outside_differences)))
+    for name, result in results.items():
+        found += [replace(section, title=f"{section.title}: {name}") for section in _groups(result)]
+    return found
+
+
+def _compared(each: Mapping[str, Mapping[str, Estimate]], differences: Differences) -> list[list[str]]:
+    grid = [["", "Apparent", "Estimate (95% interval)", f"Difference from {next(iter(each))}"]]
+    for key in dict.fromkeys(key for metrics in each.values() for key in metrics):
+        for name, metrics in each.items():
+            if found := metrics.get(key):
+                gain, metric = differences.get(name, {}).get(key), found.metric
+                cells = [figure(found.apparent, metric), with_interval(found, metric)]
                 grid.append(
-                    [
-                        f"{first.metric.label}: {name}",
-                        *cells,
-                        with_interval(gain, first.metric, "+") if gain else "",
-                    ]
+                    [f"{metric.label}: {name}", *cells, with_interval(gain, metric, "+") if gain else ""]
                 )
-    models = [
-        f"{name}: {result.cases.formula}" + _settings(result) for name, result in comparison.results.items()
-    ]
-    remarks = [
-        f"{name}: {note}" for name, result in comparison.results.items() for note in notes.notes(result)
-    ]
-    return [
-        Section("", [" ".join(verdict.comparison_verdict(comparison))], grid),
-        Section("", [*models, *notes.counts(comparison.first), *remarks]),
-    ]
+    is_corrected = any(found.by_method for metrics in each.values() for found in metrics.values())
+    return grid if is_corrected else [[row[0], *row[2:]] for row in grid]
+
+
+def _ranking(best: Validation) -> Section:
+    choice = best.choice
+    assert choice is not None
+    rows = [[name, figure(value), f"{choice.wins[name]:.0%}"] for name, value in choice.figures.items()]
+    grid = [["Model", f"Its own cross-validated {best.lead.metric.in_sentence}", "Chosen in folds"], *rows]
+    return Section("The ranking", ["A model that is seldom chosen again has won by luck."], grid)
 
 
 def _settings(result: Validation) -> str:

@@ -8,12 +8,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from honestfit.cases.cases import Cases
+from honestfit.core.checks import Rule
 from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.base import Metric
 from honestfit.models.finishing import UPDATED
-from honestfit.report.phrases import count, far_out_in_words, figure, span, with_counts
-from honestfit.studies.comparison import Comparison
+from honestfit.report.phrases import (
+    count,
+    far_out_in_words,
+    figure,
+    rule_in_words,
+    span,
+    with_counts,
+    with_interval,
+)
+from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres
 from honestfit.studies.validation import Validation
@@ -60,6 +69,7 @@ def verdict(result: Validation) -> list[str]:
     own = _Setting("On new cases from the same setting" if elsewhere else "On new cases", lead)
 
     sentences = [*_about_update(result)] if result.update else []
+    sentences += _about_choice(result) if result.choice else []
     sentences += [_performance(setting, lead.metric, cases) for setting in lower]
     if lower:
         own = own._replace(where="Only on new cases from the same setting")
@@ -76,7 +86,7 @@ def verdict(result: Validation) -> list[str]:
         sentences += _far_out(result.external.cases)
         if cases.is_weighted and not result.external.cases.is_weighted:
             sentences.append("The outside data are not weighted.")
-    sentences += [*_refitted_risk(result), _why(result), *rows_in_use(cases)]
+    sentences += [*_about_threshold(result), *_refitted_risk(result), _why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
         within = f" within each {result.options.by}" if result.options.by else ""
@@ -89,7 +99,7 @@ def evaluation_verdict(evaluation: Evaluation) -> list[str]:
     sentences = [_performance(_Setting("On these data", lead, is_forecast=False), lead.metric, cases)]
     if lead.low <= chance < lead.estimate:
         sentences.append(f"They do not show that it beats chance ({chance:g}).")
-    elif lead.high < chance and lead.metric.needs == "score":
+    elif lead.high < chance and lead.metric.is_ranking:
         sentences.append(
             "It ranks the cases backwards: check which value is the event, and the score's direction."
         )
@@ -100,32 +110,48 @@ def evaluation_verdict(evaluation: Evaluation) -> list[str]:
 
 
 def comparison_verdict(comparison: Comparison) -> list[str]:
-    lead, baseline, sentences = comparison.first.lead.metric, comparison.baseline, []
-    for name, differences in comparison.differences.items():
-        gain = differences[lead.name]
-        size = f"the difference in {lead.in_sentence} is {figure(gain.estimate, sign='+')}"
-        if not math.isfinite(gain.low + gain.high):
-            sentences.append(f"Between {name!r} and {baseline!r} {size}, but these data give it no interval.")
-            continue
-        finding = "is not clearly different from"
-        if gain.low > 0 or gain.high < 0:
-            finding = "does better than" if gain.low > 0 else "does worse than"
-        sentences.append(
-            f"On new cases, {name!r} {finding} {baseline!r}: {size} (95% interval "
-            f"{span(gain.low, gain.high)})."
-        )
-    why = (
-        ", since it does not bear out Harrell's bootstrap here" if comparison.first.assessment.doubts else ""
-    )
+    first = comparison.first
+    if best := comparison.best:
+        return [*verdict(best), *_in_new_centres_each(comparison)]
+    sentences = [
+        *_differences(comparison, comparison.differences, "On new cases"),
+        *_differences(comparison, comparison.outside_differences, "On outside data"),
+    ]
+    sentences += _in_new_centres_each(comparison)
     fixed = [repr(name) for name, result in comparison.results.items() if result.is_fixed]
     if fixed:
         sentences.append(f"Scored as published or saved, and never refitted: {', '.join(fixed)}.")
     if len(fixed) < len(comparison.results):
+        why = ", since it does not bear out Harrell's bootstrap here" if first.assessment.doubts else ""
         sentences.append(
-            f"{'The other' if fixed else 'All'} estimates are by "
-            f"{METHODS[comparison.first.method].label}{why}."
+            f"{'The other' if fixed else 'All'} estimates are by {METHODS[first.method].label}{why}."
         )
-    return [*sentences, *rows_in_use(comparison.first.cases)]
+    return [*sentences, *rows_in_use(first.cases)]
+
+
+def _in_new_centres_each(comparison: Comparison) -> Iterator[str]:
+    lead, centres = comparison.first.lead.metric, comparison.first.centres
+    if centres:
+        means = (
+            f"{name!r} {with_interval(result.centres.summary[lead.name])}"
+            for name, result in comparison.results.items()
+            if result.centres
+        )
+        yield f"In a new {centres.column}, the mean {lead.in_sentence} is: {'; '.join(means)}."
+
+
+def _differences(comparison: Comparison, differences: Differences, where: str) -> Iterator[str]:
+    lead, baseline = comparison.first.lead.metric, comparison.baseline
+    for name in differences:
+        gain = differences[name][lead.name]
+        size = f"the difference in {lead.in_sentence} is {figure(gain.estimate, sign='+')}"
+        if not math.isfinite(gain.low + gain.high):
+            yield f"{where}, between {name!r} and {baseline!r} {size}, but these data give it no interval."
+            continue
+        finding = "is not clearly different from"
+        if gain.low > 0 or gain.high < 0:
+            finding = "does better than" if gain.low > 0 else "does worse than"
+        yield f"{where}, {name!r} {finding} {baseline!r}: {size} (95% interval {span(gain.low, gain.high)})."
 
 
 def rows_in_use(cases: Cases) -> Iterator[str]:
@@ -174,6 +200,29 @@ def _about_update(result: Validation) -> Iterator[str]:
         yield f"By the closed test it is {done}, as in {update.shares[update.step]:.0%} of the refits."
     else:
         yield f"It is now {done}."
+
+
+def _about_choice(result: Validation) -> list[str]:
+    choice = result.choice
+    assert choice is not None
+    return [
+        f"The best of {len(choice.wins)} models is {choice.name!r}, which was also chosen in "
+        f"{choice.wins[choice.name]:.0%} of the folds."
+    ]
+
+
+def _about_threshold(result: Validation) -> Iterator[str]:
+    if isinstance(rule := result.options.threshold, Rule) and "sensitivity" in result.metrics:
+        found = [
+            f"a {name} of {with_interval(result.metrics[name])}"
+            for name in ("sensitivity", "specificity")
+            if name in result.metrics
+        ]
+        yield (
+            f"{rule_in_words(rule).capitalize()} is {result.model.options.threshold:.3g}; on new cases "
+            "expect it "
+            f"to have {' and '.join(found)}."
+        )
 
 
 def _refitted_risk(result: Validation) -> Iterator[str]:
@@ -261,6 +310,13 @@ def _far_out(cases: Cases) -> list[str]:
 def _why(result: Validation) -> str:
     assessment, by_method = result.assessment, result.lead.by_method
     harrell = by_method.get("bootstrap", math.nan)
+    if choice := result.choice:
+        own, words = (
+            choice.figures[choice.name],
+            "The estimate is cross-validation's, with the choice made again inside each fold",
+        )
+        flatters = f": the winner's own figure, {figure(own)}, is too good because it won by it"
+        return words + (flatters if own - result.lead.estimate >= 0.005 else "") + "."
     if assessment.doubts:
         is_near = abs(harrell - result.lead.estimate) <= FAR_OFF
         judgement = "but was set aside" if is_near else "which cannot be trusted here"

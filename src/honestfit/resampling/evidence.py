@@ -1,6 +1,7 @@
 """What the refits showed. It makes no fit, and measures any metric on those that were made."""
 
 import functools
+from honestfit.metrics.cutoffs import with_cutoffs
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, TypeVar
@@ -32,6 +33,7 @@ class Evidence:
     apparent: Scored  # that fit on those rows
     refits: Mapping[str, "Refits"]  # by scheme
     seconds_a_fit: float
+    is_fixed: bool = False  # whether the model ignores its cases, and so has no optimism
 
 
 class Repeat(NamedTuple):
@@ -146,10 +148,11 @@ class Refits:
             [self.fits[i].predict(self.cases.design) for i in kept], np.concatenate
         )
         training = self.scheme.training(block)
+        rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
+        predictions = self._with_cutoffs(predictions, training[rows])
         weights = {"left_out": self.scheme.testing(block, training)}
         if self.scheme.with_replacement:
             weights |= {"training": training, "original": np.ones_like(training)}
-        rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
         views = {
             view: Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows]))
             for view, counts in weights.items()
@@ -163,12 +166,15 @@ class Refits:
         pieces, training = [], self.scheme.training(block)
         for i in self._working(block):
             rows = np.flatnonzero(training[i - block.start] == 0)
-            all_rows = self.fits[i].predict(self.cases.design)
+            all_rows = self._with_cutoffs(self.fits[i].predict(self.cases.design), training[None, i - block.start])
             part = all_rows.take(rows)
             if self._align and all_rows.link is not None:
                 part = replace(part, aligned=self._align(all_rows.link[0], rows))
             pieces.append((i // self.scheme.folds, rows, part, standardised(all_rows.score, rows)))
         return pieces
+
+    def _with_cutoffs(self, predictions: Predictions, training: Matrix) -> Predictions:
+        return with_cutoffs(predictions, self.cases.outcome, self.cases.weighted(training), self.options.threshold)
 
     def _placed(self, parts: list[tuple[list[int], Matrix]]) -> Matrix:
         """One value for each resample, undefined where the fit failed."""

@@ -18,6 +18,7 @@ from honestfit.core.progress import stage, tracked
 from honestfit.core.shared_state import Shared
 from honestfit.core.streams import stream
 from honestfit.metrics.base import Scored
+from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.learner import Fit, Learner
 from honestfit.resampling.evidence import Evidence, Refits, blocks_of
 from honestfit.resampling.schemes import SCHEMES, Scheme
@@ -39,7 +40,12 @@ def fit_all_rows(learner: Learner, cases: Cases, options: Options) -> Evidence:
     seconds = time.perf_counter() - started
     if final.error:
         raise InputError(f"The model cannot be fitted to these data. {final.error}")
-    apparent = Scored(cases.outcome, final.predict(cases.design), cases.weighted(ones[None]))
+    weights = cases.weighted(ones[None])
+    apparent = Scored(
+        cases.outcome,
+        with_cutoffs(final.predict(cases.design), cases.outcome, weights, options.threshold),
+        weights,
+    )
     return Evidence(cases, options, final, apparent, {}, seconds)
 
 

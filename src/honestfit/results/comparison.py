@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from honestfit.core.errors import InputError
 from honestfit.estimates.differences import Difference
 from honestfit.report.verdict import comparison_verdict
 from honestfit.results.findings import Findings
@@ -24,12 +25,31 @@ class ComparisonResult(Findings[Comparison]):
         return self.study.differences
 
     @property
+    def outside_differences(self) -> Mapping[str, Mapping[str, Difference]]:
+        """The same on the data of external= or holdout=."""
+        return self.study.outside_differences
+
+    @property
+    def best(self) -> Result:
+        """The winner, with an estimate for which the choice was made again inside each fold."""
+        if self.study.best is None:
+            raise InputError("A best model is chosen from three or more. For two, see the differences.")
+        return Result(self.study.best, self.sources)
+
+    def content(self, what: str, format: str, kind: str | None) -> bytes:
+        return (
+            self.best.content(what, format, kind)
+            if what == "save_model"
+            else super().content(what, format, kind)
+        )
+
+    @property
     def first(self) -> Result:
         return Result(self.study.first)
 
     @property
     def inputs(self) -> list[str]:
-        return self.first.inputs
+        return [*self.sources, *self.first.inputs]
 
     def table(self) -> pd.DataFrame:
         """One row to a model and metric, with its difference from the first model."""
@@ -43,9 +63,9 @@ class ComparisonResult(Findings[Comparison]):
 
     def facts(self) -> dict[str, Any]:
         first = self.study.first
-        differences = {
-            name: {metric: asdict(difference) for metric, difference in found.items()}
-            for name, found in self.differences.items()
+        extras = {
+            "best": self.study.best and self.best,
+            "outside_differences": _as_dicts(self.outside_differences),
         }
         return {
             "verdict": " ".join(comparison_verdict(self.study)),
@@ -53,6 +73,13 @@ class ComparisonResult(Findings[Comparison]):
             "seed": first.options.seed,
             "method": first.method,
             "baseline": self.study.baseline,
-            "differences": differences,
+            "differences": _as_dicts(self.differences),
+            **{name: extra for name, extra in extras.items() if extra},
             "models": self.results,
         }
+
+
+def _as_dicts(differences: Mapping[str, Mapping[str, Difference]]) -> dict[str, Any]:
+    return {
+        name: {metric: asdict(gain) for metric, gain in found.items()} for name, found in differences.items()
+    }

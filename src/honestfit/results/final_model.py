@@ -50,6 +50,10 @@ class FinalModel(Findings[Model]):
         table, predicted = self._predicted(new_rows, False, options, keep)
         table.require(keep)
         kept = {name: table.as_typed(name).to_numpy() for name in keep}
+        if self.threshold and "risk" in predicted:
+            predicted["positive"] = (
+                (predicted.risk >= self.threshold).astype("Int64").where(predicted.risk.notna())
+            )
         return pd.concat([pd.DataFrame({"row": range(1, len(predicted) + 1)} | kept), predicted], axis=1)
 
     def _predicted(
@@ -105,6 +109,11 @@ class FinalModel(Findings[Model]):
     def kept(self) -> pd.Series | None:
         """For a model that selects: the share of bootstrap refits that kept each term, commonest first."""
         return self.study.kept
+
+    @property
+    def threshold(self) -> float | None:
+        """The risk from which a case is positive, if its validation had one."""
+        return self.study.options.threshold
 
     @property
     def shrinkage(self) -> float | None:

@@ -60,6 +60,21 @@ class Result(Scorecard[Validation]):
         return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
 
     @property
+    def threshold(self) -> float | None:
+        """The risk from which a case is positive: the one given, or the one that a rule chose on all rows."""
+        return self.model.threshold
+
+    @property
+    def name(self) -> str | None:
+        """Of `comparison.best`: the model that won."""
+        return self.study.choice.name if self.study.choice else None
+
+    @property
+    def wins(self) -> dict[str, float] | None:
+        """Of `comparison.best`: the share of the folds in which each model was chosen, from the best down."""
+        return dict(self.study.choice.wins) if self.study.choice else None
+
+    @property
     def update(self) -> dict[str, Any] | None:
         """Of `honestfit.update`: the step, how often refits took each, the tests, and the model before."""
         if (found := self.study.update) is None:
@@ -124,6 +139,9 @@ class Result(Scorecard[Validation]):
             "centres": self.centres,
             "subgroups": self.subgroups,
             "update": self.update,
+            "name": self.name,
+            "wins": self.wins,
+            "threshold": self.threshold,
             "permutation": self.permutation and self.permutation.facts(),
         }
         return {

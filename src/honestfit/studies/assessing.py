@@ -1,5 +1,6 @@
 """Running the resamples that the chosen method needs."""
 
+from honestfit.core.checks import Rule
 from honestfit.cases.cases import Cases
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
@@ -22,6 +23,8 @@ def assess(learner: Learner, cases: Cases, options: Options, with_bootstrap: boo
 def reassess(learner: Learner, evidence: Evidence, with_bootstrap: bool) -> Assessment:
     """Only the fits that the evidence lacks are made. Methods that share a scheme cost nothing more."""
     cases, options = evidence.cases, evidence.options
+    if isinstance(options.threshold, Rule) and evidence.apparent.predictions.cutoff is None:
+        raise InputError("A threshold needs probabilities, and this model gives only scores.")
     metrics = choose_metrics(cases.family, evidence.apparent.predictions, options)
     schemes = schemes_for(cases, options, with_bootstrap)
     evidence = resample(learner, evidence, [*schemes, "centres"] if options.by else schemes)

@@ -1,31 +1,41 @@
-"""Several models on the same rows and the same resamples: does the new one add anything?"""
+"""Several models on the same rows and resamples: which is best, and does the new one add anything?"""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from honestfit.cases.cases import Cases
-from honestfit.cases.prepare import prepare
-from honestfit.cases.request import open_data
-from honestfit.core.errors import InputError, listing
-from honestfit.core.keywords import MODEL_OPTIONS, CompareOptions, keys
+import numpy as np
+
+from honestfit.cases.cases import Cases, complete_rows
+from honestfit.core.keywords import CompareOptions, keys
 from honestfit.core.options import Options
-from honestfit.estimates.differences import Difference, difference
-from honestfit.families import family_for
-from honestfit.formula.formula import Formula
-from honestfit.models.choice import choose_learner
+from honestfit.estimates.differences import Difference, difference, outside_difference
+from honestfit.estimates.estimate import Assessment
 from honestfit.models.model import Model
 from honestfit.models.updating import Fixed
 from honestfit.resampling.schemes import enough_repeats
 from honestfit.studies.assessing import assess, refuse_idle_options, schemes_for
-from honestfit.studies.update import as_text, formula_of
-from honestfit.studies.validation import Validation, conclude
+from honestfit.studies.candidates import Candidate, candidates
+from honestfit.studies.choosing import best_of
+from honestfit.studies.validation import (
+    Validation,
+    checked_outside_data,
+    conclude,
+    final_model,
+    outside_cases,
+)
+from honestfit.tables.table import Table
+
+FEWEST_TO_RANK = 3
+Differences = Mapping[str, Mapping[str, Difference]]  # from the first model, by model and metric
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     results: Mapping[str, Validation]
-    differences: Mapping[str, Mapping[str, Difference]]  # from the first model, by model and metric
+    differences: Differences
+    outside_differences: Differences
+    best: Validation | None
 
     @property
     def baseline(self) -> str:
@@ -36,47 +46,64 @@ class Comparison:
         return self.results[self.baseline]
 
 
-class _Entry(NamedTuple):
-    formula: str | None
-    options: dict[str, Any]
-    fixed: Model | None = None  # a published or saved model, which is never refitted
-
-
 def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Comparison:
-    named = _named(models)
     Options().updated(given, keys(CompareOptions), "compare")
-    entries = [_entry(name, model) for name, model in named.items()]
-    table, outcome, shared = open_data(data, [entry.formula for entry in entries], y, given)
-    common = {name: value for name, value in given.items() if name not in MODEL_OPTIONS}
-    each = [
-        replace(Options.of(common if entry.fixed else {**given, **entry.options}), cluster=shared.cluster)
-        for entry in entries
-    ]
-    formulas = [
-        formula_of(entry.fixed, table, options, with_helpers=options.missing != "drop")
-        if entry.fixed
-        else Formula.resolve(entry.formula, table, outcome, options)
-        for entry, options in zip(entries, each, strict=True)
-    ]
-    _check_alike(named, entries, formulas, each)
-    declared = next((entry.fixed.family for entry in entries if entry.fixed), None)
-    prepared = prepare(table, formulas, each[0], declared)
-    refuse_idle_options(shared, schemes_for(prepared[0], shared, any(options.selects for options in each)))
-    repeats = shared.repeats or max(map(enough_repeats, prepared))
-    learners = [
-        _fixed(name, entry.fixed, cases) if entry.fixed else choose_learner(cases, options)
-        for name, entry, cases, options in zip(named, entries, prepared, each, strict=True)
-    ]
-    assessments = [
-        assess(learner, cases, replace(options, repeats=repeats), options.selects)
-        for learner, cases, options in zip(learners, prepared, each, strict=True)
-    ]
-    if any(assessment.doubts for assessment in assessments):  # one method must serve all
-        doubts = ["it fails for another model in the comparison"]
-        assessments = [replace(assessment, doubts=assessment.doubts or doubts) for assessment in assessments]
-    results = dict(zip(named, map(conclude, learners, assessments), strict=True))
+    named, shared = candidates(data, models, y, given)
+    each, ranks = list(named.values()), len(named) >= FEWEST_TO_RANK
+    schemes = schemes_for(each[0].cases, shared, any(options.selects for _, _, options in each))
+    refuse_idle_options(shared, [*schemes, "cv"] if ranks else schemes)
+    table = shared.external
+    for _, cases, options in each if table is not None else []:
+        table = checked_outside_data(table, cases, options)
+
+    assessments = _by_one_method(each, shared.repeats or max(enough_repeats(cases) for _, cases, _ in each))
+    learners = [learner for learner, _, _ in each]
+    outside: Sequence[Cases | None] = [None] * len(each)
+    if table is not None:
+        outside = _same_outside_rows(table, list(map(final_model, learners, assessments)), shared)
+    results = dict(zip(named, map(conclude, learners, assessments, outside), strict=True))
     first, *others = results
-    return Comparison(results, {name: _differences(results[name], results[first]) for name in others})
+    return Comparison(
+        results,
+        {name: _differences(results[name], results[first]) for name in others},
+        {name: _outside_differences(results[name], results[first]) for name in others if table is not None},
+        best_of(results) if ranks else None,
+    )
+
+
+def _by_one_method(each: Sequence[Candidate], repeats: int) -> list[Assessment]:
+    assessments = []
+    for learner, cases, options in each:
+        assessment = assess(learner, cases, replace(options, repeats=repeats), options.selects)
+        if isinstance(learner, Fixed):
+            assessment = replace(assessment, evidence=replace(assessment.evidence, is_fixed=True), doubts=())
+        assessments.append(assessment)
+    if not any(assessment.doubts for assessment in assessments):
+        return assessments
+    doubts = ["it fails for another model in the comparison"]
+    return [replace(assessment, doubts=assessment.doubts or doubts) for assessment in assessments]
+
+
+def _same_outside_rows(table: Table, models: Sequence[Model], options: Options) -> list[Cases]:
+    """A row that one model cannot score is left out for all, or their differences would not be paired."""
+    models = [model.essential for model in models]
+    required = {
+        name: column
+        for model in models
+        for name, column in model.template.read(table, model.options)[1].items()
+    }
+    complete, missing = complete_rows(required, len(table.frame))
+    narrowed, each = replace(table, frame=table.frame[complete]), []
+    for model in models:
+        cases = outside_cases(model, narrowed if complete.any() else table, options)
+        dropped, through = (
+            int(np.sum(~complete)) + cases.account.rows_dropped,
+            missing | cases.account.dropped_through,
+        )
+        each.append(
+            replace(cases, account=replace(cases.account, rows_dropped=dropped, dropped_through=through))
+        )
+    return each
 
 
 def _differences(new: Validation, old: Validation) -> dict[str, Difference]:
@@ -87,57 +114,12 @@ def _differences(new: Validation, old: Validation) -> dict[str, Difference]:
     }
 
 
-def _named(models: Any) -> dict[str, Any]:
-    if isinstance(models, list | tuple):
-        models = {f"model {i + 1}": model for i, model in enumerate(models)}
-    if not isinstance(models, Mapping) or len(models) < 2:
-        raise InputError(
-            "compare needs two or more models, as in {'base': 'y ~ age', 'new': 'y ~ age + marker'}."
+def _outside_differences(new: Validation, old: Validation) -> dict[str, Difference]:
+    assert new.external and old.external
+    return {
+        name: outside_difference(
+            found, new.external.appraisal, old.external.metrics[name], old.external.appraisal
         )
-    return {str(name): model for name, model in models.items()}
-
-
-def _entry(name: str, model: Any) -> _Entry:
-    if isinstance(model, str):
-        return _Entry(model, {})
-    if isinstance(model, Model):
-        return _Entry(as_text(model.essential), {}, model.essential)
-    own = dict(model) if isinstance(model, Mapping) else {"model": model}
-    if stray := own.keys() - {"formula", *MODEL_OPTIONS}:
-        raise InputError(
-            f"Model {name!r} may set only formula, {listing(MODEL_OPTIONS)}; not {listing(stray)}."
-        )
-    return _Entry(own.pop("formula", None), own)
-
-
-def _check_alike(
-    named: Iterable[str], entries: list[_Entry], formulas: list[Formula], each: list[Options]
-) -> None:
-    kinds = {
-        (formula.outcome, type(entry.fixed.family) if entry.fixed else family_for(formula.outcome, options))
-        for entry, formula, options in zip(entries, formulas, each, strict=True)
+        for name, found in new.external.metrics.items()
+        if name in old.external.metrics
     }
-    if len(kinds) > 1:
-        found = listing(f"{name!r} has {f.outcome}" for name, f in zip(named, formulas, strict=True))
-        raise InputError(
-            f"The models must predict the same outcome, and all as events or all as a measurement: {found}."
-        )
-    if len({formula.stratified_by for formula in formulas}) > 1:
-        raise InputError(
-            "The models must have the same strata(), since only cases in one stratum are ranked."
-        )
-
-
-def _fixed(name: str, model: Model, cases: Cases) -> Fixed:
-    own, common = model.family.event, cases.family.event
-    if own and common and own.casefold() != common.casefold():
-        raise InputError(
-            f"{name!r} predicts {model.family.subject}, but the event here is {cases.family.subject}."
-        )
-    if cases.account.imputed and not model.imputer:
-        raise InputError(
-            f"{name!r} is never refitted, and has no imputer for the holes in "
-            f"{listing(cases.account.imputed)}. "
-            "Use missing='drop'."
-        )
-    return Fixed(model.under(cases.family))

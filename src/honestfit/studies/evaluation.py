@@ -6,6 +6,7 @@ from typing import Any
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.request import attach_outcome
+from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.estimates.appraisal import Appraisal
@@ -39,6 +40,12 @@ class Evaluation:
 
 
 def evaluate(model: Model, cases: Cases, options: Options) -> Evaluation:
+    if isinstance(options.threshold, Rule):
+        raise InputError(
+            "A threshold that is chosen on these data would flatter the model, and evaluate corrects "
+            "nothing. "
+            f"Give a number, or use update with threshold={str(options.threshold)!r}."
+        )
     model = model.under(cases.family)
     appraisal = Appraisal(cases, model.predictions(cases.design), options)
     metrics = choose_metrics(cases.family, appraisal.predictions, options)

@@ -55,7 +55,9 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     choices = Counter(fit.regression.step for fit in validation.assessment.refits.fits)
     found = Update(
         evaluate(
-            replace(before, imputer=None), filled, replace(options, by=None, subgroups=None, metrics=())
+            replace(before, imputer=None),
+            filled,
+            replace(options, by=None, subgroups=None, metrics=(), threshold=None),
         ),
         final.regression.step,
         updating.tests(filled),

@@ -8,10 +8,13 @@ from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
 from honestfit.cases.prepare import read_responses
 from honestfit.core.arrays import cached
+from honestfit.core.checks import Rule
+from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment, Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.calibration import SLOPE
+from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.finishing import finish, shrinkage_by
 from honestfit.models.learner import Learner
 from honestfit.models.model import Model
@@ -33,6 +36,15 @@ class Update:
 
 
 @dataclass(frozen=True, eq=False)
+class Choice:
+    """Among the models of a comparison. Both mappings run from the best down."""
+
+    name: str
+    figures: Mapping[str, float]  # each one's own cross-validated leading metric
+    wins: Mapping[str, float]  # the share of folds in which it was chosen
+
+
+@dataclass(frozen=True, eq=False)
 class Validation:
     learner: Learner
     assessment: Assessment
@@ -43,6 +55,7 @@ class Validation:
     subgroups: Subgroups | None = None
     permutation: Permutation | None = None
     update: Update | None = None
+    choice: Choice | None = None  # if it is of the best of several models
 
     @property
     def cases(self) -> Cases:
@@ -63,7 +76,7 @@ class Validation:
     @property
     def is_fixed(self) -> bool:
         """Whether it is of a published or saved model in a comparison."""
-        return isinstance(self.learner, Fixed)
+        return self.assessment.evidence.is_fixed
 
     @cached
     def model(self) -> Model:
@@ -71,7 +84,8 @@ class Validation:
             return self.learner.model
         kept = selection.kept(self.assessment.evidence) if self.options.selects else None
         performance = {
-            "method": METHODS[self.method].label,
+            "method": METHODS[self.method].label
+            + (", with the choice of model repeated" if self.choice else ""),
             "rows": len(self.cases),
             "events": self.cases.events,
             "metrics": {
@@ -99,14 +113,16 @@ def validate(learner: Learner, cases: Cases, options: Options, with_harrell: boo
     table, options = options.external, replace(options, external=None)
     if table is None:
         return conclude(learner, assess(learner, cases, options, with_bootstrap))
-    table = _checked_outside_data(table, cases, options)
+    table = checked_outside_data(table, cases, options)
     assessment = assess(learner, cases, options, with_bootstrap)
-    model = assessment.once(_finished).essential
-    reading = replace(model.options, prevalence=options.prevalence if options.holdout else None)
-    return conclude(learner, assessment, model.template.cases(table, reading))
+    return conclude(
+        learner, assessment, outside_cases(final_model(learner, assessment).essential, table, options)
+    )
 
 
 def by_other_method(validation: Validation, options: Options) -> Validation:
+    if validation.choice:
+        raise InputError("The best of several models is estimated only by cross-validation.")
     learner, evidence = validation.learner, replace(validation.assessment.evidence, options=options)
     outside = validation.external.cases if validation.external else None
     return replace(
@@ -118,13 +134,17 @@ def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = N
     options = assessment.options
 
     def on_outside_data(model: Model) -> Evaluation | None:
-        return evaluate(model.essential, outside, model.options) if outside else None
+        return evaluate(model.essential, outside, judging(model)) if outside else None
+
+    def judging(model: Model) -> Options:
+        threshold = model.options.threshold if isinstance(options.threshold, Rule) else options.threshold
+        return replace(_for_outside_data(options), threshold=threshold)
 
     return Validation(
         learner,
         assessment,
         {found.metric.name: found for found in assessment.estimates(assessment.metrics)},
-        external=on_outside_data(assessment.once(_finished)) if outside else None,
+        external=on_outside_data(final_model(learner, assessment)) if outside else None,
         external_shrunk=on_outside_data(assessment.once(_shrunk)) if options.shrink else None,
         centres=unseen_centres(assessment, options.by) if options.by else None,
         subgroups=corrected_subgroups(assessment, options.subgroups) if options.subgroups else None,
@@ -132,9 +152,23 @@ def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = N
     )
 
 
-def _checked_outside_data(data: Table, cases: Cases, options: Options) -> Table:
+def final_model(learner: Learner, assessment: Assessment) -> Model:
+    return learner.model if isinstance(learner, Fixed) else assessment.once(_finished)
+
+
+def outside_cases(model: Model, table: Table, options: Options) -> Cases:
+    return model.template.cases(table, _for_outside_data(options))
+
+
+def _for_outside_data(options: Options) -> Options:
+    """Rows that were held out were sampled like the others. Nothing is known of how other data were."""
+    prevalence = options.prevalence if options.holdout else None
+    return replace(options, sheet=None, by=None, subgroups=None, event=None, prevalence=prevalence)
+
+
+def checked_outside_data(data: Table, cases: Cases, options: Options) -> Table:
     """The table, read before the first fit so that a fault in it wastes no run."""
-    template, reading = Template.of(cases), replace(options, sheet=None, by=None, subgroups=None)
+    template, reading = Template.of(cases), _for_outside_data(options)
     table = template.open(data, reading)
     if options.selects:  # which predictors it must have is not yet known
         read_responses(table, type(cases.family), cases.family.expression, reading)
@@ -144,10 +178,22 @@ def _checked_outside_data(data: Table, cases: Cases, options: Options) -> Table:
 
 
 def _finished(assessment: Assessment) -> Model:
-    return finish(assessment.cases, assessment.evidence.final, assessment.options)
+    """A threshold that a rule chose becomes a number."""
+    options, cutoff = assessment.options, assessment.scored.predictions.cutoff
+    if cutoff is not None:
+        options = replace(options, threshold=float(cutoff[0, 0]))
+    return finish(assessment.cases, assessment.evidence.final, options)
 
 
 def _shrunk(assessment: Assessment) -> Model:
-    slope = assessment.curve(SLOPE).estimate.item() if not assessment.options.outside_model else 1
-    factor = shrinkage_by(slope, assessment.options)
-    return finish(assessment.cases, assessment.evidence.final, assessment.options, factor)
+    cases, options = assessment.cases, assessment.options
+    slope = assessment.curve(SLOPE).estimate.item() if not options.outside_model else 1
+    model = finish(cases, assessment.evidence.final, options, shrinkage_by(slope, options))
+    cutoff = with_cutoffs(
+        model.predictions(cases.design), cases.outcome, cases.weights[None], options.threshold
+    ).cutoff
+    return (
+        model
+        if cutoff is None
+        else replace(model, options=replace(model.options, threshold=float(cutoff[0, 0])))
+    )

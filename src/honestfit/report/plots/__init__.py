@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from honestfit.estimates.curves import Source, kinds_of
-from honestfit.report.plots import curves, resamples, studies
+from honestfit.report.plots import comparisons, curves, resamples, studies
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Subgroups
@@ -14,7 +14,7 @@ from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.validation import Validation
 
 KINDS = (
-    *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups"),
+    *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
     *(f"external-{kind}" for kind in curves.CAPTIONS),
 )
 
@@ -40,10 +40,7 @@ def plots_of(study: object) -> dict[str, Plot]:
             caption = f"The estimate within each {study.column}, with 95% intervals."
             return {"subgroups": Plot(partial(studies.subgroups, study), caption, _height(len(study.each)))}
         case Comparison():
-            caption = "Each model's difference from the first, with its paired 95% interval."
-            return {
-                "difference": Plot(partial(studies.differences, study), caption, _height(len(study.results)))
-            }
+            return _of_comparison(study)
         case NoiseStudy():
             caption = "What each method reports on pure noise; bars are two Monte Carlo errors."
             return {"noise": Plot(partial(studies.noise, study), caption)}
@@ -72,6 +69,20 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
         )
     plots |= plots_of(result.centres) | plots_of(result.subgroups)
     return plots | {f"external-{kind}": plot for kind, plot in plots_of(result.external).items()}
+
+
+def _of_comparison(study: Comparison) -> dict[str, Plot]:
+    caption = "Each model's difference from the first, with its paired 95% interval."
+    plots = {"difference": Plot(partial(studies.differences, study), caption, _height(len(study.results)))}
+    inside: dict[str, Source] = {name: result.assessment for name, result in study.results.items()}
+    outside: dict[str, Source] = {
+        name: r.external.appraisal for name, r in study.results.items() if r.external
+    }
+    for prefix, where, sources in (("", "", inside), ("external-", " on outside data", outside)):
+        for kind, caption in comparisons.CAPTIONS.items():
+            if any(kind in kinds_of(source) for source in sources.values()):
+                plots[prefix + kind] = Plot(partial(comparisons.overlaid, kind, sources, where), caption)
+    return plots
 
 
 def _curves(source: Source) -> dict[str, Plot]:

@@ -66,7 +66,7 @@ def stability(result: Validation, ax: Axes) -> None:
     bars = LineCollection(segments, linewidths=2.5, color=BLUE)
     if "decision" in family.curves:
         plain = assessment.scored.plain
-        threshold = result.options.threshold or plain.mean(plain.outcome.y).item()
+        threshold = result.model.options.threshold or plain.mean(plain.outcome.y).item()
         crossed = by_group(((refitted >= threshold) != (own >= threshold)).mean(axis=0))
         colours = LinearSegmentedColormap.from_list("crossing", ["#8fb3dc", ORANGE, RED])
         bars.set(color=None, array=100 * crossed, cmap=colours, clim=(0, 50))

@@ -11,9 +11,9 @@ LONGEST_LABEL = 40
 
 def label_rows(ax: Axes, labels: Sequence[Any]) -> None:
     """One name to a row, from the top down."""
-    short = [
-        text if len(text := str(label)) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "…"
-        for label in labels
-    ]
-    ax.set_yticks(range(len(labels)), short, parse_math=False)
+    ax.set_yticks(range(len(labels)), [shortened(str(label)) for label in labels], parse_math=False)
     ax.set_ylim(len(labels) - 0.4, -0.6)
+
+
+def shortened(text: str, longest: int = LONGEST_LABEL) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "…"
