@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from honestfit.cases.conditions import split_holdout, take_subset
-from honestfit.core.errors import InputError
+from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.formula.syntax import Call, Expression, Name, mentioned, names_in
 from honestfit.tables.files import load
 from honestfit.tables.missing_codes import with_codes_counted
-from honestfit.tables.table import Table
+from honestfit.tables.table import ASK_FOR_SHEET, Table
 
 
 def open_data(
@@ -39,6 +39,8 @@ def open_data(
     }
     table = load(data, options).respelled(names)
     table.require(coded)
+    if formulas == [None] and y is None and table.frame.dtypes.iloc[0].kind == "O":
+        _refuse_lone_matrix(table)
     table, options = _attach_groups(table, given, options)
     table, outcome = attach_outcome(table, y)
 
@@ -48,17 +50,53 @@ def open_data(
     def counted(part: Table) -> Table:
         return with_codes_counted(part, (name for name in part.names if name in used))
 
+    if table.from_sheet and "." in names:
+        table = _noting_unused(table, names)
     if options.subset is not None:
         table = take_subset(table, options)
     if options.holdout is not None:
         table, outside = split_holdout(table, options)
         options = replace(options, external=counted(outside))
     elif options.external is not None:
-        outside = load(options.external, replace(options, sheet=None)).respelled(names | used)
+        outside = _open_outside(table, options).respelled(names | used)
         if options.subset is not None:
             outside = take_subset(outside, options, is_outside=True)
         options = replace(options, external=counted(outside))
     return counted(table), outcome, options
+
+
+def _refuse_lone_matrix(table: Table) -> None:
+    first = table.frame.iloc[:, 0]
+    if table.looks_like_matrix and first.nunique() > len(first) / 2:
+        raise InputError(f"The first column, {first.name!r}, holds names and is no outcome. {ASK_FOR_SHEET}")
+
+
+def _noting_unused(table: Table, named: set[str]) -> Table:
+    unused = [name for name in table.from_sheet if name not in named]
+    if len(unused) < 2:  # the samples' names
+        return table
+    note = (
+        "The formula's '.' stands for the matrix's features, and leaves out the sample sheet's columns: "
+        f"{listing(map(repr, unused))}. Name any that should be a predictor."
+    )
+    return replace(table, notes=(*table.notes, note))
+
+
+def _open_outside(table: Table, options: Options) -> Table:
+    """Without a sample sheet of its own, it is joined to that of the data."""
+    shares_sheet = options.external_samples is None
+    sheet = options.samples if shares_sheet else options.external_samples
+    outside = load(options.external, replace(options, sheet=None, samples=sheet), "external_samples")
+    if shares_sheet and sheet is not None:
+        ours, theirs = (part.origin.labels[part.origin.places] for part in (table, outside))
+        if len(both := ours.intersection(theirs)):
+            raise InputError(
+                f"{len(both):,} samples are in both the data and the outside data, so they are not new "
+                f"cases: {listing(map(repr, both))}. If only their names are alike, give the outside data's "
+                "own sheet as external_samples=.",
+                option="external_samples",
+            )
+    return outside
 
 
 def attach_outcome(table: Table, y: Any) -> tuple[Table, Expression | None]:
@@ -108,6 +146,8 @@ def _attach(table: Table, values: Any, option: str, source: str | None = None) -
 
 def _one_for_each_row(table: Table, values: Any, option: str) -> pd.Series:
     """The values under the table's index, from a list, an array, a series or a frame of one column."""
+    if table.origin.is_joined:
+        raise InputError(f"With samples=, put {option} in the sample sheet and give its column's name.")
     has_index = isinstance(values, pd.Series | pd.DataFrame)
     if hasattr(values, "to_pandas"):
         values = values.to_pandas()

@@ -17,19 +17,22 @@ from honestfit.tables.bounded import read_bytes, read_stream, read_workbook
 from honestfit.tables.cells import EXACT_BELOW
 from honestfit.tables.grid import read_delimited, read_sheet
 from honestfit.tables.r_data import read_r
-from honestfit.tables.table import Table, name_columns
+from honestfit.tables.samples import join
+from honestfit.tables.table import Table, name_columns, row_names_of
 
 EXCEL = (".xlsx", ".xlsm", ".xls", ".ods")
 R_WORKSPACE = (".rdata", ".rda")
 PACKAGES = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
 
 
-def load(data: Any, options: Options) -> Table:
-    return (
-        data
-        if isinstance(data, Table)
-        else replace(_open(data, options), missing_codes=options.missing_codes)
-    )
+def load(data: Any, options: Options, sheet_option: str = "samples") -> Table:
+    """`sheet_option` is what messages call the option that gives this table its sample sheet."""
+    if isinstance(data, Table):
+        return data
+    table = _open(data, options)
+    if options.samples is not None:
+        table = join(table, _open(options.samples, replace(options, sheet=None)), sheet_option)
+    return replace(table, missing_codes=options.missing_codes)
 
 
 def _open(data: Any, options: Options) -> Table:
@@ -58,7 +61,8 @@ def _from_frame(frame: Any, options: Options) -> Table:
 
         frame = _from_arrow(narwhals.from_native(frame).lazy().collect().to_arrow())
     limits.check_table(*frame.shape)
-    return Table(name_columns(frame, frame.columns), decimal=options.decimal)
+    named = name_columns(frame, frame.columns)
+    return Table(named, decimal=options.decimal, row_names=row_names_of(frame, frame.columns))
 
 
 def _from_arrow(table: Any) -> pd.DataFrame:

@@ -25,19 +25,26 @@ from honestfit.tables.margins import (
     other_rows,
     passed_over,
 )
-from honestfit.tables.table import Table, column_name, name_columns
+from honestfit.tables.table import Table, column_name, name_columns, row_names_of
 
 HEAD_LINES = 60
 SEPARATORS = "\t;|, "  # on a tie the earlier wins: decimal commas are as regular as separators
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # the last has the five bytes that Windows-1252 lacks
+GEO_END = b"!series_matrix_table_end"
+GEO_START = "!series_matrix_table_begin"
 
 
 def read_delimited(raw: bytes, decimal: str | None) -> Table:
     raw, encoding = _encoded(raw)
+    if (end := raw.find(GEO_END, -2 * len(GEO_END))) >= 0:
+        raw = raw[:end]
     text = io.TextIOWrapper(io.BytesIO(raw), encoding)
     # The last of the comments may be the header, and is left to be judged.
     remarks = max(0, sum(1 for _ in itertools.takewhile(COMMENT.match, text)) - 1)
     text.seek(0)
+    if end >= 0:
+        remarks = next((i + 1 for i, line in enumerate(text) if line.startswith(GEO_START)), remarks)
+        text.seek(0)
     lines = ["\n"] * remarks + list(itertools.islice(text, remarks, remarks + HEAD_LINES))
     separator = max(SEPARATORS, key=lambda separator: _regularity(lines, separator))
     reader = _split(lines, separator)
@@ -126,7 +133,13 @@ def _table(
     if dropped := [row for rows in others.values() for row in rows]:
         frame = frame.drop(dropped)
     notes = passed_over(above | {what: [first_line + row for row in rows] for what, rows in others.items()})
-    return Table(name_columns(frame, headers), first_line=first_line, notes=notes, **known)
+    return Table(
+        name_columns(frame, headers),
+        first_line=first_line,
+        notes=notes,
+        row_names=row_names_of(frame, headers),
+        **known,
+    )
 
 
 def _too_many_cells(line: int) -> InputError:
@@ -163,7 +176,8 @@ def _find_header(head: Rows) -> tuple[int, list[str]]:
             break
         start = later.pop(0)
     headers = rows[start]
-    if _numbers(headers) == sum(map(bool, headers[:HEAD_CELLS])) and not _counts_up(headers):
+    is_all_numbers = _numbers(headers) == sum(map(bool, headers[:HEAD_CELLS]))
+    if is_all_numbers and not _counts_up(headers) and not _numbers_samples(headers, [rows[i] for i in later]):
         raise InputError(
             f"Line {start + 1} holds numbers where the column names should be. Add a header row."
         )
@@ -182,6 +196,14 @@ def _counts_up(headers: Sequence[str]) -> bool:
     """Whether these are the names that pandas gives an array's columns."""
     names = [name for name in headers if name]
     return len(names) > 2 and names == [str(i) for i in range(len(names))]
+
+
+def _numbers_samples(headers: Sequence[str], below: Rows) -> bool:
+    """Whether these are distinct whole numbers, with no header over the words that name the rows."""
+    names = [name for name in headers if name]
+    are_names = len(set(names)) == len(names) > 2 and all(map(str.isdigit, names))
+    is_named = all(len(row) == len(names) + 1 and row[0] and not is_numeral(row[0]) for row in below)
+    return are_names and bool(below) and is_named and headers[-1] != ""
 
 
 def _decimal_mark(rows: Rows, separator: str) -> str | None:

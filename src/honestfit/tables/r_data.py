@@ -62,7 +62,8 @@ class _Reader:
             if len(label := self.attribute(column, "label")) == 1 and label[0]:
                 descriptions[name] = str(label[0])
         named = name_columns(pd.DataFrame(columns), [name or "" for name in names])
-        return Table(named, labels=labels, descriptions=descriptions)
+        own = None if is_compact else pd.Index(row_names)
+        return Table(named, labels=labels, descriptions=descriptions, row_names=own)
 
     def column(self, name: str, column: Any, rows: int) -> pd.Series:
         kind, classes = column.info.type.name, self.attribute(column, "class")

@@ -6,12 +6,19 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from honestfit.core.arrays import Mask
 from honestfit.core.errors import InputError, unknown
 from honestfit.tables.cells import Unusable, text_of
+from honestfit.tables.origin import Origin
 
 UNNAMED = re.compile(r"|Unnamed: \d+")
+FEWEST_IN_MATRIX = 5  # rows and columns
+ASK_FOR_SHEET = (
+    "If this is a matrix of genes or the like, give the file that describes its samples as samples=."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +35,29 @@ class Table:
     descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
     # Reads a text file's column again, as text. It is matched to the frame by index, which must be kept.
     retype: Mapping[str, Callable[[], pd.Series]] = field(default_factory=dict)
+    row_names: pd.Series | pd.Index | None = None  # as the source had them, before any row was left out
+    from_sheet: tuple[str, ...] = ()  # a sample sheet's columns, which `.` leaves out
+    moved_from: Origin | None = None  # once the rows are no longer those that were given
+
+    @property
+    def origin(self) -> Origin:
+        rows = len(self.frame)
+        labels = pd.RangeIndex(1, rows + 1, name="row") if self.path else self.frame.index
+        return self.moved_from or Origin(labels, np.arange(rows))
+
+    def take(self, rows: Mask) -> "Table":
+        return replace(self, frame=self.frame[rows], moved_from=self.origin.take(rows))
+
+    @property
+    def looks_like_matrix(self) -> bool:
+        """Whether it has only names at the side and measurements, and so no outcome."""
+        head = self.frame.iloc[:100, :100]
+        is_named = self.row_names is not None or head.iloc[:, 0].nunique() > len(head) / 2
+        rest = head.iloc[:, 2:]
+        is_measured = all(dtype.kind in "iuf" for dtype in rest.dtypes) and (rest.nunique() > 2).all()
+        has_words = self.row_names is not None or head.dtypes.iloc[0].kind == "O"
+        is_large = min(head.shape) >= FEWEST_IN_MATRIX
+        return bool(is_large and has_words and is_named and is_measured and not self.from_sheet)
 
     @property
     def names(self) -> list[str]:
@@ -36,7 +66,8 @@ class Table:
     def require(self, names: Sequence[str]) -> None:
         for name in names:
             if name not in self.frame.columns:
-                raise InputError(" ".join([str(unknown("column", name, self.names)), *self.notes]))
+                hint = [ASK_FOR_SHEET] if self.looks_like_matrix else []
+                raise InputError(" ".join([str(unknown("column", name, self.names)), *self.notes, *hint]))
 
     def as_typed(self, name: str) -> pd.Series:
         """The column's cells before any became a number, as far as the source has them."""
@@ -46,7 +77,7 @@ class Table:
 
     def respelled(self, wanted: Collection[str]) -> "Table":
         """A file's headers in the spelling that the user wrote, where only one of them can be meant."""
-        if self.path is None or not (strangers := set(wanted) - set(self.names)):
+        if not (self.path or self.origin.sheet_path) or not (strangers := set(wanted) - set(self.names)):
             return self
         alike = defaultdict(list)
         for name in self.names:
@@ -63,9 +94,12 @@ class Table:
             labels=_renamed(self.labels, new),
             descriptions=_renamed(self.descriptions, new),
             retype=_renamed(self.retype, new),
+            from_sheet=tuple(new.get(name, name) for name in self.from_sheet),
         )
 
     def where(self, row: int) -> str:
+        if (origin := self.origin).is_joined:
+            return f"sample {origin.labels[origin.places[row]]!r}"
         if self.first_line is None:
             return f"row {row + 1}"
         return f"row {row + 1} (line {self.first_line + self.frame.index[row]} of the file)"
@@ -94,8 +128,7 @@ def name_columns(frame: pd.DataFrame, headers: Sequence[Any]) -> pd.DataFrame:
     for position, header in enumerate(map(str, headers)):
         if (name := column_name(header, position)) != header:
             cells = frame.iloc[:, position]
-            is_row_names = position == 0 and cells.dropna().is_unique and not _has_fractions(cells)
-            if is_row_names or cells.isna().all():
+            if (position == 0 and _are_row_names(cells)) or cells.isna().all():
                 continue
         if positions.setdefault(name, position) != position:
             repeated.add(name)
@@ -109,5 +142,14 @@ def name_columns(frame: pd.DataFrame, headers: Sequence[Any]) -> pd.DataFrame:
     return kept
 
 
-def _has_fractions(cells: pd.Series) -> bool:
-    return cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
+def row_names_of(frame: pd.DataFrame, headers: Sequence[Any]) -> pd.Series | pd.Index | None:
+    """The first column if name_columns leaves it out, or else an index that is more than row numbers."""
+    if UNNAMED.fullmatch(str(headers[0])) and _are_row_names(frame.iloc[:, 0]):
+        return frame.iloc[:, 0].copy()
+    is_plain = frame.index.nlevels == 1
+    return frame.index if is_plain and (frame.index.name or frame.index.dtype.kind == "O") else None
+
+
+def _are_row_names(cells: pd.Series) -> bool:
+    has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
+    return cells.dropna().is_unique and not has_fractions
