@@ -66,7 +66,7 @@ def open_data(
 
 
 def _refuse_lone_matrix(table: Table) -> None:
-    first = table.frame.iloc[:, 0]
+    first = table.frame.iloc[:, 0].astype(str)
     if table.looks_like_matrix and first.nunique() > len(first) / 2:
         raise InputError(f"The first column, {first.name!r}, holds names and is no outcome. {ASK_FOR_SHEET}")
 

@@ -41,7 +41,8 @@ class Shuffler:
         Scores are centred on the fit's mean over all rows, so that those of several fits can be pooled.
         """
         if isinstance(fit, ImputedFit):
-            fit, design = fit.fit, fit.coding.fill(design, fit.found)
+            design = fit.coding.fill(design, fit.found)
+            fit = fit.fit
         if isinstance(fit, RegressionFit):
             names, found = self._by_links(fit, design, rows, donors)
         else:

@@ -107,7 +107,7 @@ def learning_curve(learner: Learner, assessment: Assessment) -> LearningCurve:
     return LearningCurve(
         metric,
         table,
-        points[HALF][0],
+        int(points[HALF][0]),
         Gain(gain, gain - reach, gain + reach),
         cases.family.chance if is_usual else None,
         folds,

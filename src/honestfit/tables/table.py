@@ -52,7 +52,7 @@ class Table:
     def looks_like_matrix(self) -> bool:
         """Whether it has only names at the side and measurements, and so no outcome."""
         head = self.frame.iloc[:100, :100]
-        is_named = self.row_names is not None or head.iloc[:, 0].nunique() > len(head) / 2
+        is_named = self.row_names is not None or head.iloc[:, 0].astype(str).nunique() > len(head) / 2
         rest = head.iloc[:, 2:]
         is_measured = all(dtype.kind in "iuf" for dtype in rest.dtypes) and (rest.nunique() > 2).all()
         has_words = self.row_names is not None or head.dtypes.iloc[0].kind == "O"
