@@ -14,7 +14,8 @@ from benchmarks import DATA, show
 from benchmarks.worlds import auc
 
 EIGHT = {f"top-{k}": {"select": f"top-{k}"} for k in (1, 2, 3, 5, 8, 12)} | {
-    f"ridge {strength}": {"select": "top-30", "penalty": "ridge", "lambda_": strength} for strength in (0.1, 10)
+    f"ridge {strength}": {"select": "top-30", "penalty": "ridge", "lambda_": strength}
+    for strength in (0.1, 10)
 }
 TRUE_EQUATION = "-1 + 0.8*x0 + 0.6*x1 - 0.4*x2"
 WILMS = "rel ~ factor(histol) + factor(stage) + age"
@@ -49,7 +50,11 @@ def best_of_eight(gap, rng):
 
 def cost_of_best(rng):
     frame = classes(60, 200, 0.5, rng)
-    models = [{"formula": "y ~ .", "penalty": "lasso"}, {"formula": "y ~ .", "select": "top-10"}, "y ~ x1 + x2"]
+    models = [
+        {"formula": "y ~ .", "penalty": "lasso"},
+        {"formula": "y ~ .", "select": "top-10"},
+        "y ~ x1 + x2",
+    ]
     honestfit.compare(frame, models, resamples=2, repeats=1)
     started = time.process_time()
     honestfit.compare(frame, models, jobs=1)
@@ -64,9 +69,15 @@ def threshold(rule, rows, columns, gap, rng):
     new = classes(20_000, columns, gap, rng)
     right = (result.predict(new) >= result.threshold) == new.y
     figures = {}
-    for name, true in {"sensitivity": right[new.y == 1].mean(), "specificity": right[new.y == 0].mean()}.items():
+    for name, true in {
+        "sensitivity": right[new.y == 1].mean(),
+        "specificity": right[new.y == 0].mean(),
+    }.items():
         found = result.metrics[name]
-        figures |= {f"{name} error": found.estimate - true, f"{name} covered": found.low <= true <= found.high}
+        figures |= {
+            f"{name} error": found.estimate - true,
+            f"{name} covered": found.low <= true <= found.high,
+        }
     return figures | {"sum": result.sensitivity.estimate + result.specificity.estimate}
 
 
@@ -79,7 +90,9 @@ def closed_test_keeps(rows, rng):
 def closed_test_keeps_cox(rng):
     frame = patients(400, rng)
     event, end = rng.exponential(np.exp(-frame.eval("0.6*x0 - 0.4*x1"))), rng.exponential(2, 400)
-    model = honestfit.published("Surv(time, y)", log_hazard="0.6*x0 - 0.4*x1", baseline_survival={1: np.exp(-1)})
+    model = honestfit.published(
+        "Surv(time, y)", log_hazard="0.6*x0 - 0.4*x1", baseline_survival={1: np.exp(-1)}
+    )
     frame = frame.assign(time=np.minimum(event, end), y=1 * (event <= end))
     found = honestfit.update(frame, model, method="bootstrap", resamples=1, jobs=1)
     return {"kept": found.update["step"] == "original"}
@@ -87,9 +100,16 @@ def closed_test_keeps_cox(rng):
 
 def updated(rows, equation, add, rng):
     model = honestfit.published("y", log_odds=TRUE_EQUATION)
-    result, new = honestfit.update(patients(rows, rng, equation), model, add=add, jobs=1), patients(20_000, rng, equation)
+    result, new = (
+        honestfit.update(patients(rows, rng, equation), model, add=add, jobs=1),
+        patients(20_000, rng, equation),
+    )
     true = auc(new.y, result.predict(new))
-    return {"truth": true, "error": result.auc.estimate - true, "covered": result.auc.low <= true <= result.auc.high}
+    return {
+        "truth": true,
+        "error": result.auc.estimate - true,
+        "covered": result.auc.low <= true <= result.auc.high,
+    }
 
 
 def wilms(how, rng):
@@ -120,7 +140,10 @@ CASES = {  # the number of tables, and the work on one
         for rule in ("youden", "sensitivity=0.9", "specificity=0.95")
         for rows in (80, 400)
     },
-    **{f"Update of a correct model, {rows:,} rows": (1000, partial(closed_test_keeps, rows)) for rows in (200, 2000)},
+    **{
+        f"Update of a correct model, {rows:,} rows": (1000, partial(closed_test_keeps, rows))
+        for rows in (200, 2000)
+    },
     "Update of a correct Cox model, 400 rows": (1000, closed_test_keeps_cox),
     "Update for another intercept, 150 rows": (150, partial(updated, 150, "0.8*x0 + 0.6*x1 - 0.4*x2", None)),
     "Update for other effects, 150 rows": (150, partial(updated, 150, "-1 + 0.3*x0 + 0.9*x1", None)),

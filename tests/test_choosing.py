@@ -60,7 +60,12 @@ def test_on_noise_the_winner_is_worth_nothing():
 
 def test_models_of_every_kind_mix_and_the_best_is_a_full_result(tmp_path):
     search = GridSearchCV(make_pipeline(StandardScaler(), LinearSVC()), {"linearsvc__C": [1]}, cv=2)
-    models = ["y ~ x1 + x2", {"formula": "y ~ .", "select": "top-2"}, search, honestfit.published("y", score="x4")]
+    models = [
+        "y ~ x1 + x2",
+        {"formula": "y ~ .", "select": "top-2"},
+        search,
+        honestfit.published("y", score="x4"),
+    ]
     found = honestfit.compare(FRAME, models, folds=4, **QUICK)
     assert list(found.results) == ["model 1", "model 2", "LinearSVC", "model 4"]
     assert sum(found.best.wins.values()) == approx(1)
@@ -75,9 +80,13 @@ def test_models_of_every_kind_mix_and_the_best_is_a_full_result(tmp_path):
         _ = honestfit.compare(FRAME, ["y ~ x1", "y ~ x2"], **QUICK).best
 
 
-@pytest.mark.parametrize(("left", "options"), [("Surv(time, status)", {"horizon": 1}), ("log(time)", {"model": "linear"})])
+@pytest.mark.parametrize(
+    ("left", "options"), [("Surv(time, status)", {"horizon": 1}), ("log(time)", {"model": "linear"})]
+)
 def test_the_best_model_of_other_outcomes(left, options):
-    best = honestfit.compare(lifetimes(300), [f"{left} ~ {x}" for x in ("x3", "x1", "x2")], **QUICK, **options).best
+    best = honestfit.compare(
+        lifetimes(300), [f"{left} ~ {x}" for x in ("x3", "x1", "x2")], **QUICK, **options
+    ).best
     assert best.wins == {"model 2": 1, "model 1": 0, "model 3": 0}
 
 
@@ -97,7 +106,11 @@ def test_a_comparison_on_other_centres_and_outside_data():
 
 
 def test_on_the_command_line_each_model_has_its_own_options(capsys):
-    models = ["relapse ~ age", "relapse ~ . --penalty lasso --lambda 0.01 --name lasso", "relapse --score marker"]
+    models = [
+        "relapse ~ age",
+        "relapse ~ . --penalty lasso --lambda 0.01 --name lasso",
+        "relapse --score marker",
+    ]
     assert main(["compare", str(EXAMPLE), *models, "--resamples=10", "--repeats=1", "--json"]) == 0
     lasso = {"formula": "relapse ~ .", "penalty": "lasso", "lambda_": 0.01}
     same = {"model 1": models[0], "lasso": lasso, "model 3": honestfit.published("relapse", score="marker")}
@@ -123,13 +136,19 @@ def test_a_threshold_is_chosen_anew_in_every_resample(rule, tmp_path):
         risks = glm("y ~ x1 + x2", FRAME.iloc[rows]).predict(FRAME).to_numpy()
         return risks >= by_rule(rule, y[rows], risks[rows])
 
-    result = honestfit.validate(FRAME, "y ~ x1 + x2", threshold=rule, resamples=draws(120, 6), method="bootstrap")
-    gaps = [recall_score(y[rows], called(rows)[rows]) - recall_score(y, called(rows)) for rows in draws(120, 6)]
+    result = honestfit.validate(
+        FRAME, "y ~ x1 + x2", threshold=rule, resamples=draws(120, 6), method="bootstrap"
+    )
+    gaps = [
+        recall_score(y[rows], called(rows)[rows]) - recall_score(y, called(rows)) for rows in draws(120, 6)
+    ]
     assert result.sensitivity.estimate == approx(recall_score(y, called(everyone)) - np.mean(gaps))
     assert result.threshold == approx(by_rule(rule, y, result.predict(FRAME)))
 
     crossed = honestfit.validate(FRAME, "y ~ x1 + x2", threshold=rule, method="cv", repeats=1)
-    unseen = pd.concat(pd.Series(called(rows)).drop(rows) for rows in training_rows(crossed, "cv")).sort_index()
+    unseen = pd.concat(
+        pd.Series(called(rows)).drop(rows) for rows in training_rows(crossed, "cv")
+    ).sort_index()
     assert crossed.specificity.estimate == approx(recall_score(1 - y, ~unseen))
     assert crossed.specificity.low < crossed.specificity.estimate < crossed.specificity.high
 
@@ -140,14 +159,19 @@ def test_a_threshold_is_chosen_anew_in_every_resample(rule, tmp_path):
 
 
 def test_on_noise_youdens_threshold_is_worth_nothing():
-    results = [honestfit.validate(noise(100, 3, 40, seed), threshold="youden", resamples=30, repeats=2) for seed in range(40)]
+    results = [
+        honestfit.validate(noise(100, 3, 40, seed), threshold="youden", resamples=30, repeats=2)
+        for seed in range(40)
+    ]
     assert np.mean([r.sensitivity.apparent + r.specificity.apparent for r in results]) > 1.15
     assert np.mean([r.sensitivity.estimate + r.specificity.estimate for r in results]) == approx(1, abs=0.05)
 
 
 def test_a_rule_serves_survival_outside_models_and_outside_data():
     frame = lifetimes()
-    cox = honestfit.validate(frame, "Surv(time, status)", horizon=1, threshold="specificity=0.9", external=frame, **QUICK)
+    cox = honestfit.validate(
+        frame, "Surv(time, status)", horizon=1, threshold="specificity=0.9", external=frame, **QUICK
+    )
     assert cox.external.specificity.estimate == cox.specificity.apparent == approx(0.91, abs=0.011)
     assert f"of at least 90% is {cox.threshold:.3g}" in said(cox)
     outside = honestfit.validate(FRAME, model=LogisticRegression(), threshold="youden", **QUICK)

@@ -10,6 +10,7 @@ from honestfit.families import Family, Outcome
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
 from honestfit.tables.column import Column
+from honestfit.tables.origin import Origin
 
 NEGLIGIBLE = 0.01  # the share of rows that may repeat others without moving an interval or a centre's score
 
@@ -34,6 +35,12 @@ class Account:
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
     strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
     attached: tuple[str, ...] = ()  # columns that were passed beside the table
+    origin: Origin | None = None  # of the rows in use
+
+    @property
+    def paths(self) -> list[str]:
+        """The files that the rows came from."""
+        return list(filter(None, [self.path, self.origin.sheet_path if self.origin else None]))
 
 
 @dataclass(frozen=True, eq=False)

@@ -105,4 +105,4 @@ def _about_unknown(unknown: Mask) -> str:
 
 
 def _taken(table: Table, rows: Mask, note: str) -> Table:
-    return replace(table, frame=table.frame[rows], notes=(*table.notes, note))
+    return replace(table.take(rows), notes=(*table.notes, note))

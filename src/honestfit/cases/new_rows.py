@@ -145,6 +145,7 @@ class Template:
             censored=family.censored(responses),
             weights=options.weights,
             people=grouping.people,
+            origin=table.origin.take(in_use),
         )
         cases = Cases(
             self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account

@@ -75,6 +75,7 @@ def prepare(
             people=grouping.people,
             strata=grouping.strata,
             attached=table.attached,
+            origin=table.origin.take(in_use),
         )
         outcome = family.outcome(responses, design.strata, weights)
         prepared.append(

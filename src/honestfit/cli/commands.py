@@ -63,7 +63,7 @@ VALIDATE = Command(
         SHOW_MODEL,
     ],
     options=keys(ValidateOptions),
-    saves=("plot", "report", "table", "coefficients", "save_model"),
+    saves=("plot", "report", "table", "coefficients", "predictions", "save_model"),
 )
 
 COMPARE = Command(

@@ -35,7 +35,7 @@ def predict(
 ) -> str | None:
     from honestfit.report.tables import as_csv
 
-    targets = check_targets({"predictions": out} if out else {}, [data, path])
+    targets = check_targets({"predictions": out} if out else {}, [data, path, given.get("samples", data)])
     table = honestfit.load_model(path).prediction_table(data, keep, **given)
     if blank := int(table.iloc[:, -1].isna().sum()):
         say(f"{blank:,} of {len(table):,} rows are incomplete, and have no prediction.")

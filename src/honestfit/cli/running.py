@@ -25,6 +25,8 @@ OPTIONS_OF_PLOT = {
     "forest": ("by",),
     "subgroups": ("subgroups",),
     "permutation": ("permutations",),
+    "importance": ("importance",),
+    "learning": ("learning_curve",),
     "external": ("external", "holdout"),
 }
 
@@ -57,7 +59,12 @@ def run(arguments: Sequence[str] | None) -> int:
 def _carry_out(command: Command, given: dict[str, Any]) -> None:
     as_json, show_model, kind = (given.pop(name, None) for name in ("json", "show_model", "kind"))
     targets = {what: given.pop(what) for what in command.saves if what in given}
-    read = ["external", *(argument.keyword for argument in command.arguments if argument.reads)]
+    read = [
+        "external",
+        "samples",
+        "external_samples",
+        *(argument.keyword for argument in command.arguments if argument.reads),
+    ]
     check_targets(targets, [path for name in read if name in given for path in several(name, given[name])])
     working = functools.partial(stage, wanted=command.shows_work and given.get("progress", True))
     with working("Working"):

@@ -31,6 +31,7 @@ class ReadingOptions(TypedDict, total=False):
     letter_case: Literal["keep", "merge"]
     decimal: Literal[".", ","]
     sheet: str
+    samples: Data
 
 
 class RunningOptions(TypedDict, total=False):
@@ -77,6 +78,7 @@ class _Groups(TypedDict, total=False):
 
 class _Elsewhere(_Groups, total=False):
     external: Data
+    external_samples: Data
     holdout: str
 
 
@@ -98,6 +100,8 @@ class CompareOptions(ModelOptions, _Validating, _Elsewhere, total=False):
 
 class ValidateOptions(CompareOptions, total=False):
     permutations: int
+    importance: bool
+    learning_curve: bool
     shrink: bool
 
 

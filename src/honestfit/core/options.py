@@ -97,6 +97,10 @@ class Options:
         READING, None, text, "the Excel sheet, or the data frame in an .RData file (the first)"
     )
 
+    samples: Any = option(
+        READING, None, anything, "a sample sheet to join to a matrix, by the samples' names"
+    )
+
     method: str = option(METHOD, "auto", one_of(*METHODS), ", ".join(METHODS))
     resamples: Any = option(METHOD, 200, count_or_array(1, 2, "one resample a row"), "bootstrap resamples")
     folds: int = option(METHOD, 10, whole(2), "folds of cross-validation")
@@ -116,10 +120,13 @@ class Options:
     by: str | None = option(MORE, None, text, "also leave out each value of this column, such as the centre")
     subgroups: str | None = option(MORE, None, text, "also give the metrics within each value of this column")
     external: Any = option(MORE, None, anything, "a file of outside data to score the model on")
+    external_samples: Any = option(MORE, None, anything, "the outside data's sample sheet, if it is another")
     holdout: str | None = option(
         MORE, None, text, "set the rows that meet this condition aside as outside data"
     )
     permutations: int = option(MORE, 0, whole(0), "shuffles of the outcome, for a p-value")
+    importance: bool = option(MORE, False, switch, "also give the loss when each predictor is shuffled")
+    learning_curve: bool = option(MORE, False, switch, "also tell whether more rows would help")
     shrink: bool = option(MORE, False, switch, "also give the coefficients shrunk by the calibration slope")
 
     seed: int = option(RUNNING, 0, whole(0, 2**64), "the same seed gives the same result")
@@ -173,8 +180,9 @@ class Options:
             ("p_stay", self.select == "backward", "select='backward'"),
             ("penalty", self.penalty == "none" or not self.outside_model, "a built-in model"),
             ("penalty", self.penalty == "none" or self.select != "backward", "select other than 'backward'"),
-            ("select", not self.outside_model, "a built-in model; put selection inside your pipeline"),
+            ("select", not self.outside_model or self.select != "backward", "a built-in model, or 'top-20'"),
             ("shrink", not self.outside_model, "a built-in model"),
+            ("external_samples", self.external is not None, "external"),
             ("holdout", self.external is None, "a run without external, as there is one set of outside data"),
         ]
         changed = self.changed()

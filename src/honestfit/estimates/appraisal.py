@@ -1,14 +1,13 @@
 """Judging predictions as they stand, on rows that the model never saw. There is no optimism to correct."""
 
 import math
-from honestfit.core.arrays import Matrix
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, cached
+from honestfit.core.arrays import Indices, Matrix, cached
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Curve, Estimate

@@ -1,15 +1,14 @@
 """How much better one model does than another, on the same rows and resamples."""
 
 import math
-from honestfit.core.arrays import Matrix
-from honestfit.estimates.appraisal import Appraisal
-from honestfit.estimates.limits import Sample
-from honestfit.metrics.base import Metric
 from dataclasses import dataclass, replace
 
+from honestfit.core.arrays import Matrix
+from honestfit.estimates.appraisal import Appraisal
 from honestfit.estimates.estimate import Assessment, Estimate
 from honestfit.estimates.intervals import replicates, spread
-from honestfit.estimates.limits import smallest_step
+from honestfit.estimates.limits import Sample, smallest_step
+from honestfit.metrics.base import Metric
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,9 @@ def difference(new: Estimate, of_new: Assessment, old: Estimate, of_old: Assessm
 def outside_difference(new: Estimate, of_new: Appraisal, old: Estimate, of_old: Appraisal) -> Difference:
     gain, half = new.estimate - old.estimate, math.nan
     if math.isfinite(new.low + old.low):
-        varied = [side.replicates([found.metric])[found.metric] for side, found in ((of_new, new), (of_old, old))]
+        varied = [
+            side.replicates([found.metric])[found.metric] for side, found in ((of_new, new), (of_old, old))
+        ]
         half = _half(varied[0] - varied[1], old.metric, of_old.sample())
     return Difference(math.nan, gain, gain - half, gain + half)
 

@@ -57,6 +57,7 @@ class Formula:
             options.weights,
             *table.attached,
         }
+        aside |= set(table.from_sheet)
         aside |= set(mentioned(options.holdout or ""))
         terms = expand(predictors, [name for name in table.names if name not in aside])
         if any(len(term) > 1 and any(map(_is_strata, term)) for term in terms):

@@ -1,7 +1,7 @@
 """A user's own metric."""
 
-import math
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +49,9 @@ class _Own:
         rows, extra = np.repeat(np.arange(len(weights)), weights.astype(np.intp)), {}
         if (weights % 1).any():
             if "sample_weight" not in inspect.signature(self.function).parameters:
-                raise InputError(f"The rows are weighted, so the metric {self.title!r} must take sample_weight.")
+                raise InputError(
+                    f"The rows are weighted, so the metric {self.title!r} must take sample_weight."
+                )
             rows = np.flatnonzero(weights)
             extra = {"sample_weight": weights[rows]}
         try:

@@ -1,11 +1,11 @@
 """What comes of treating the cases whose predicted risk is at or above a threshold."""
 
-from honestfit.core.checks import Rule
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector, ratio
+from honestfit.core.checks import Rule
 from honestfit.metrics.base import (
     Compute,
     Metric,
@@ -54,7 +54,7 @@ def _net_benefit(scored: Scored, threshold: float) -> Vector:
 
 def _positive(scored: Scored, threshold: float | None) -> Any:
     """With no threshold, each fit has chosen its own."""
-    return scored.expected >= (scored.predictions.cutoff if threshold is None else threshold)
+    return scored.expected >= np.asarray(threshold or scored.predictions.cutoff)
 
 
 def _cells(scored: Scored, threshold: float | None) -> dict[str, Vector]:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from honestfit.cases.cases import Cases
 from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
@@ -15,6 +17,7 @@ from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
 from honestfit.models.sampling import ForPopulation, as_sampled
 from honestfit.models.scikit import FromEstimator
+from honestfit.models.screening import Screening, narrowed
 from honestfit.models.selection import Backward, Top
 
 WITHOUT_COPIES = ("cv", "loo", "leave-pair-out")  # the methods that never take a row twice
@@ -23,9 +26,13 @@ WITHOUT_COPIES = ("cv", "loo", "leave-pair-out")  # the methods that never take 
 def choose_learner(cases: Cases, options: Options) -> Learner:
     learner: Learner
     if options.outside_model:
-        learner = Outside(_adapter(options.model), options.seed)
-        given = as_sampled(cases) if options.prevalence else cases
-        learner.adapter.check(_without_holes(given, options), options.method not in WITHOUT_COPIES)
+        learner = outside = Outside(_adapter(options.model), options.seed)
+        given = _without_holes(as_sampled(cases) if options.prevalence else cases, options)
+        if options.select:
+            count = int(options.select.removeprefix("top-"))
+            learner = screening = Screening.of(outside, given, count, options.unpenalised)
+            given = narrowed(given, screening.choose(given, np.ones(len(given))))
+        outside.adapter.check(given, options.method not in WITHOUT_COPIES)
     else:
         learner = Regression(_solver(cases, options), options.unpenalised)
     if options.prevalence:

@@ -16,6 +16,7 @@ from honestfit.models.model import Model, terms_used
 from honestfit.models.newton import newton
 from honestfit.models.outside import OutsideFit
 from honestfit.models.regression import RegressionFit, baseline_of, links_of
+from honestfit.models.screening import columns_used
 from honestfit.models.uncertainty import uncertainty, why_no_intervals
 
 CARRIED = (
@@ -43,7 +44,7 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
     template, imputer = Template.of(cases), None
     if isinstance(final, ImputedFit):
         spec = cases.design.spec
-        needed = spec.narrowed(final.regression.used).inputs if final.regression else spec.inputs
+        needed = spec.inputs if (used := columns_used(final)) is None else spec.narrowed(used).inputs
         imputer = Imputer.learn(cases.design, cases.weights, needed)  # new rows may have other holes
         cases, final = replace(cases, design=final.imputer.fill(cases.design)), final.fit
     carried = Options(**{name: getattr(options, name) for name in (*CARRIED, *OF_THE_MACHINE)})

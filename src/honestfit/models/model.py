@@ -19,6 +19,7 @@ from honestfit.formula.terms import label
 from honestfit.models.imputation import Imputer
 from honestfit.models.learner import Fit
 from honestfit.models.regression import RegressionFit
+from honestfit.models.screening import ScreenedFit, columns_used
 from honestfit.models.uncertainty import Uncertainty
 from honestfit.tables.table import Table
 
@@ -54,18 +55,16 @@ class Model:
     @property
     def terms(self) -> list[str]:
         """Those that the model uses."""
-        used = (
-            terms_used(self.spec, self.regression) if self.regression else np.ones(len(self.spec.terms), bool)
-        )
+        used = terms_used(self.spec, self.fit)
         return [label(term) for term, is_used in zip(self.spec.terms, used, strict=True) if is_used]
 
     @cached
     def essential(self) -> "Model":
         """The same predictions, from only those columns that have a coefficient."""
-        fit, template = self.regression, self.template
-        if fit is None or fit.used.all():
+        fit, template, used = self.fit, self.template, columns_used(self.fit)
+        if used is None or used.all():
             return self
-        spec = self.spec.narrowed(fit.used)
+        spec = self.spec.narrowed(used)
         guesses = self.imputer.guesses.values() if self.imputer else []
         helpers = {helper for guess in guesses for helper, _ in guess.helpers} - set(spec.inputs)
         template = replace(
@@ -75,7 +74,12 @@ class Model:
             helpers={name: known for name, known in template.columns.items() if name in helpers},
             ranges={name: template.ranges[name] for name in spec.inputs if name in template.ranges},
         )
-        return replace(self, template=template, fit=replace(fit, coefficients=fit.coefficients[:, fit.used]))
+        if isinstance(fit, ScreenedFit):
+            return replace(self, template=template, fit=replace(fit, used=used[used]))
+        regression = fit.regression
+        return replace(
+            self, template=template, fit=replace(regression, coefficients=regression.coefficients[:, used])
+        )
 
     def under(self, family: Family) -> "Model":
         """The same model with its outcome seen another way, such as at another horizon."""
@@ -115,5 +119,7 @@ class Model:
         return pd.DataFrame(values, columns=names), self.template.far_out(columns)
 
 
-def terms_used(spec: DesignSpec, fit: RegressionFit) -> Mask:
-    return np.bincount(spec.owners + 1, fit.used, len(spec.terms) + 1)[1:] > 0
+def terms_used(spec: DesignSpec, fit: Fit) -> Mask:
+    if (used := columns_used(fit)) is None:
+        return np.ones(len(spec.terms), bool)
+    return np.bincount(spec.owners + 1, used, len(spec.terms) + 1)[1:] > 0

@@ -69,14 +69,14 @@ class Top:
     then: Solver
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
-        scores = _scores(problem, weights)
+        scores = column_scores(problem, weights)
         strength = np.where(problem.protected, -1, np.nan_to_num(ratio(scores, scores.max())).round(10))
         keep = problem.protected.copy()
         keep[np.argsort(-strength, kind="stable")[: self.count]] = True
         return widened(for_one_use(self.then)(problem.narrowed(keep), weights, seed), keep)
 
 
-def _scores(problem: Problem, weights: Vector) -> Vector:
+def column_scores(problem: Problem, weights: Vector) -> Vector:
     """Each column's pull on the protected columns' fit, over the spread that they leave it."""
     columns, base = problem.standardised[0], problem.narrowed(problem.protected)
     link = base.link(from_scratch(base, weights).coefficients)

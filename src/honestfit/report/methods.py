@@ -1,6 +1,5 @@
 """A methods paragraph that is true of this very run, with its references."""
 
-from honestfit.metrics.kinds import Share
 from collections.abc import Iterator
 
 from honestfit.cases.cases import Cases
@@ -9,10 +8,12 @@ from honestfit.core.errors import listing
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.version import __version__
 from honestfit.estimates.auto import judges
-from honestfit.estimates.tuned import AGREEMENT, MOST_SEPARATED
 from honestfit.estimates.methods import METHODS
+from honestfit.estimates.tuned import AGREEMENT, MOST_SEPARATED
+from honestfit.metrics.kinds import Share
 from honestfit.models.finishing import UPDATED
 from honestfit.models.updating import LEVEL
+from honestfit.report.further import curve_method, importance_method
 from honestfit.report.phrases import (
     Section,
     count,
@@ -69,6 +70,8 @@ def methods(result: Validation, plots: list[str], title: str = "Methods") -> Sec
         *_intervals(result, cite),
         *_curves(result, plots, cite),
         *_extras(result),
+        *([importance_method(result.importance)] if result.options.importance else []),
+        *([curve_method(result.learning_curve)] if result.options.learning_curve else []),
         _software(result.options),
     ]
     return cite.section(title, sentences)
@@ -130,8 +133,8 @@ def _model(result: Validation, cite: _Citations) -> Iterator[str]:
         yield "The fit was unweighted, and its log odds were then moved by the log of the sampling ratio."
     if options.outside_model:
         yield f"The model, {result.model.description}, was refitted in full in every resample."
-        return
-    yield f"The model was a {result.cases.family.regression}, {result.cases.formula}."
+    else:
+        yield f"The model was a {result.cases.family.regression}, {result.cases.formula}."
     if options.select == "backward":
         rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
         yield f"Terms were selected backward by {rule}, anew in every resample."
@@ -211,13 +214,15 @@ def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str
     lead, names = study.lead.metric, study.metrics.keys()
     if lead.is_ranking:
         yield (
-            f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}, widened where "
+            f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}, widened "
+            "where "
             "the bootstrap variance was larger."
         )
     if any(isinstance(found.metric.kind, Share) for found in study.metrics.values()):
         yield "Proportions have Wilson's intervals, widened likewise."
     yield (
-        f"{'Other intervals' if lead.is_ranking else 'Intervals'} come from bootstrap standard errors, with an "
+        f"{'Other intervals' if lead.is_ranking else 'Intervals'} come from bootstrap standard errors, "
+        "with an "
         "allowance for rare large errors that is this software's own."
     )
     if names & {"ici", "emax"}:
@@ -240,7 +245,9 @@ def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) 
     if "roc" in plots and isinstance(study, Validation) and study.method == "cv":
         yield "The ROC curve pools each repeat's left-out scores, standardised within each fit."
     if "decision" in plots:
-        yield f"Net benefit is shown as a decision curve {cite('vickers')}, capped at the observed event rate."
+        yield (
+            f"Net benefit is shown as a decision curve {cite('vickers')}, capped at the observed event rate."
+        )
     if {"calibration", "roc", "decision"} & set(plots):
         yield "Bands are pointwise 95% intervals."
 

@@ -74,6 +74,8 @@ def _settings(result: Validation) -> dict[str, Any]:
         settings["external"] = Path(path).name if path else ...
     if isinstance(result.options.threshold, Rule):
         settings["threshold"] = str(result.options.threshold)
+    for name in settings.keys() & {"samples", "external_samples"}:  # a frame's rows are patients
+        settings[name] = Path(settings[name]).name if isinstance(settings[name], str | Path) else ...
     return settings | {"seed": result.options.seed}
 
 

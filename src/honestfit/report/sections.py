@@ -10,11 +10,13 @@ from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
-from honestfit.report import notes, verdict
+from honestfit.report import further, notes, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Group, Subgroups
+from honestfit.studies.importance import Importance
+from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.validation import Update, Validation
 
@@ -36,6 +38,10 @@ def sections(study: object) -> list[Section]:
     raise TypeError(type(study))
 
 
+sections.register(Importance, further.importance_sections)
+sections.register(LearningCurve, further.curve_sections)
+
+
 @sections.register
 def _result(result: Validation) -> list[Section]:
     found = [
@@ -47,6 +53,8 @@ def _result(result: Validation) -> list[Section]:
     found += [_ranking(result)] if result.choice else []
     found += _update(result.update) if result.update else []
     found += sections(result.shrunk) if result.options.shrink else []
+    found += sections(result.importance) if result.options.importance else []
+    found += sections(result.learning_curve) if result.options.learning_curve else []
     outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
     return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
 
@@ -105,7 +113,7 @@ def _kept(result: Validation) -> Section:
     model, fits, in_final = result.model, result.assessment.evidence.refits["bootstrap"], result.model.terms
     assert model.kept is not None
     words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
-    strength = model.fit.regression.strength
+    strength = model.regression and model.regression.strength
     words += f", at lambda = {strength:.4g}." if strength else "."
     words += (
         f" With the outcome shuffled, the luckiest term is kept in about {result.kept_by_chance:.0%} of "

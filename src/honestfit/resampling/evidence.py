@@ -1,7 +1,6 @@
 """What the refits showed. It makes no fit, and measures any metric on those that were made."""
 
 import functools
-from honestfit.metrics.cutoffs import with_cutoffs
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, TypeVar
@@ -15,6 +14,7 @@ from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.core.progress import tracked
 from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.learner import Fit
 from honestfit.resampling.alignment import Alignment, standardised
 from honestfit.resampling.schemes import Folds, Scheme
@@ -166,7 +166,9 @@ class Refits:
         pieces, training = [], self.scheme.training(block)
         for i in self._working(block):
             rows = np.flatnonzero(training[i - block.start] == 0)
-            all_rows = self._with_cutoffs(self.fits[i].predict(self.cases.design), training[None, i - block.start])
+            all_rows = self._with_cutoffs(
+                self.fits[i].predict(self.cases.design), training[None, i - block.start]
+            )
             part = all_rows.take(rows)
             if self._align and all_rows.link is not None:
                 part = replace(part, aligned=self._align(all_rows.link[0], rows))
@@ -174,7 +176,9 @@ class Refits:
         return pieces
 
     def _with_cutoffs(self, predictions: Predictions, training: Matrix) -> Predictions:
-        return with_cutoffs(predictions, self.cases.outcome, self.cases.weighted(training), self.options.threshold)
+        return with_cutoffs(
+            predictions, self.cases.outcome, self.cases.weighted(training), self.options.threshold
+        )
 
     def _placed(self, parts: list[tuple[list[int], Matrix]]) -> Matrix:
         """One value for each resample, undefined where the fit failed."""

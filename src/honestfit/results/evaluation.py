@@ -30,7 +30,7 @@ class EvaluationResult(Scorecard[Evaluation]):
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.sources, *filter(None, [self.study.cases.account.path])]
+        return [*self.sources, *self.study.cases.account.paths]
 
     def curve(self, kind: str) -> pd.DataFrame:
         """The figures of the "calibration", "roc" or "decision" plot."""

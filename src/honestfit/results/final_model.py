@@ -40,7 +40,8 @@ class FinalModel(Findings[Model]):
         `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
         incomplete row gets NaN, unless the validation imputed.
         """
-        return self._predicted(new_rows, scores, options)[1].to_numpy().ravel()
+        table, predicted = self._predicted(new_rows, scores, options)
+        return table.origin.spread(predicted).to_numpy().ravel()
 
     @documenting(PredictOptions)
     def prediction_table(
@@ -54,7 +55,7 @@ class FinalModel(Findings[Model]):
             predicted["positive"] = (
                 (predicted.risk >= self.threshold).astype("Int64").where(predicted.risk.notna())
             )
-        return pd.concat([pd.DataFrame({"row": range(1, len(predicted) + 1)} | kept), predicted], axis=1)
+        return table.origin.numbered(pd.concat([pd.DataFrame(kept, predicted.index), predicted], axis=1))
 
     def _predicted(
         self, new_rows: Any, scores: bool, given: Mapping[str, Any], keep: Sequence[str] = ()

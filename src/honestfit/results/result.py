@@ -11,10 +11,12 @@ from honestfit.report.verdict import verdict
 from honestfit.results.evaluation import EvaluationResult, curve_of
 from honestfit.results.final_model import FinalModel
 from honestfit.results.findings import Scorecard, table_bytes
+from honestfit.results.further import ImportanceResult, LearningCurveResult
 from honestfit.results.groups import CentresResult, SubgroupsResult
 from honestfit.studies.assessing import SCHEME_OF_OPTION
 from honestfit.studies.permutation import Permutation
 from honestfit.studies.validation import Validation, by_other_method
+from honestfit.tables.origin import Origin
 
 
 class Result(Scorecard[Validation]):
@@ -93,8 +95,25 @@ class Result(Scorecard[Validation]):
 
     @property
     def inputs(self) -> list[str]:
-        paths = (part.cases.account.path for part in (self.study, self.study.external) if part)
-        return [*self.sources, *filter(None, paths)]
+        parts = [part for part in (self.study, self.study.external) if part]
+        return [*self.sources, *(path for part in parts for path in part.cases.account.paths)]
+
+    def predictions(self) -> pd.DataFrame:
+        """Each row's prediction by fits that never saw it, under the data's index; NaN if not in use."""
+        return self._origin.spread(self.study.out_of_fold)
+
+    def importance(self) -> ImportanceResult:
+        """The loss in the leading metric on left-out rows when each predictor is shuffled."""
+        return ImportanceResult(self.study.importance, self.inputs)
+
+    def learning_curve(self) -> LearningCurveResult:
+        """The leading metric by the number of training rows, and whether more would help."""
+        return LearningCurveResult(self.study.learning_curve, self.inputs)
+
+    @property
+    def _origin(self) -> Origin:
+        assert self.study.cases.account.origin is not None
+        return self.study.cases.account.origin
 
     @documenting(PredictOptions)
     def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
@@ -125,6 +144,8 @@ class Result(Scorecard[Validation]):
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "coefficients":
             return table_bytes(self.model.table(), format)
+        if what == "predictions":
+            return table_bytes(self._origin.numbered(self.study.out_of_fold).set_index("row"), format)
         if what == "save_model":
             return self.model.content(what, format, kind)
         return super().content(what, format, kind)
@@ -142,6 +163,8 @@ class Result(Scorecard[Validation]):
             "name": self.name,
             "wins": self.wins,
             "threshold": self.threshold,
+            "importance": self.importance() if study.options.importance else None,
+            "learning_curve": self.learning_curve() if study.options.learning_curve else None,
             "permutation": self.permutation and self.permutation.facts(),
         }
         return {

@@ -1,7 +1,7 @@
 """Running the resamples that the chosen method needs."""
 
-from honestfit.core.checks import Rule
 from honestfit.cases.cases import Cases
+from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment

@@ -93,7 +93,7 @@ def _same_outside_rows(table: Table, models: Sequence[Model], options: Options) 
         for name, column in model.template.read(table, model.options)[1].items()
     }
     complete, missing = complete_rows(required, len(table.frame))
-    narrowed, each = replace(table, frame=table.frame[complete]), []
+    narrowed, each = table.take(complete), []
     for model in models:
         cases = outside_cases(model, narrowed if complete.any() else table, options)
         dropped, through = (

@@ -19,7 +19,7 @@ from honestfit.core.progress import tracked
 from honestfit.core.shared_state import Shared
 from honestfit.core.streams import stream
 from honestfit.estimates.estimate import Assessment
-from honestfit.estimates.intervals import multiplier, spread
+from honestfit.estimates.intervals import spread
 from honestfit.metrics.base import Metric, Scored
 from honestfit.models.learner import Learner
 from honestfit.models.shuffling import Shuffler
@@ -74,7 +74,7 @@ def importance(learner: Learner, assessment: Assessment) -> Importance:
 
     losses = _losses(cases, metric, list(filter(None, repeats)), names, options.seed)
     estimate, error = losses[0], spread(losses[1:])
-    reach = multiplier(cases.unit_count, assessment.widening)
+    reach = assessment.sample().reach(metric)
     among_many = NormalDist().inv_cdf(1 - FALSE_ALARMS / len(shuffler.terms))  # Bonferroni's
     figures = {"importance": estimate, "low": estimate - reach * error, "high": estimate + reach * error}
     table = pd.DataFrame(figures, names).reindex(list(shuffler.terms), fill_value=0.0)

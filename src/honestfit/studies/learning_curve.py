@@ -1,5 +1,6 @@
 """The leading metric by the number of rows that a model is fitted to."""
 
+from honestfit.estimates.limits import limits
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from honestfit.core.errors import InputError
 from honestfit.core.folds import deal_folds
 from honestfit.core.streams import stream
 from honestfit.estimates.estimate import Assessment
-from honestfit.estimates.intervals import interval, multiplier, reweighted, spread
+from honestfit.estimates.intervals import reweighted, spread
 from honestfit.families.family import FEWEST_CASES
 from honestfit.metrics.base import Metric
 from honestfit.models.learner import Learner
@@ -83,7 +84,7 @@ def learning_curve(learner: Learner, assessment: Assessment) -> LearningCurve:
     if available * HALF / PARTS < FEWEST_CASES or cases.unit_count < 2 * PARTS:
         raise InputError("There are too few cases for a learning curve: half of them could not fit a model.")
 
-    widened, points, replicates = assessment.widening * metric.widening, {}, {}
+    sample, points, replicates = assessment.sample(), {}, {}
     for parts in (parts for parts in SIZES if available * parts / PARTS >= FEWEST_CASES):
         scheme, refits = Thinned(folds, cases, parts, options.seed), whole
         if parts < PARTS:
@@ -95,13 +96,13 @@ def learning_curve(learner: Learner, assessment: Assessment) -> LearningCurve:
                 continue
             refits = replace(whole, fits=fits)
         estimate = mean_defined(refits.measure([metric])[metric]["left_out"])
-        replicates[parts] = reweighted(refits.pooled, cases.units, [metric], options)[metric]
-        ends = interval(metric, estimate, replicates[parts], cases.outcome, cases.unit_count, widened)
+        replicates[parts] = reweighted(refits.repeats, cases.units, [metric], options)[metric]
+        ends = limits(metric, estimate, spread(replicates[parts]), sample)[:2]
         rows = round(scheme.training(range(folds.folds)).sum(axis=1).mean())
         points[parts] = (rows, float(estimate), *map(float, ends))
 
     gain = (points[PARTS][1] - points[HALF][1]) * (1 if metric.better == "higher" else -1)
-    reach = multiplier(cases.unit_count, widened) * float(spread(replicates[PARTS] - replicates[HALF]))
+    reach = sample.reach(metric) * float(spread(replicates[PARTS] - replicates[HALF]))
     table = pd.DataFrame(points.values(), columns=["rows", "estimate", "low", "high"]).set_index("rows")
     is_usual = metric.name == cases.family.metrics(None)[0][0]
     return LearningCurve(

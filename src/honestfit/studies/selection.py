@@ -42,4 +42,4 @@ def kept_by_chance(learner: Learner, evidence: Evidence) -> float:
 
 
 def _shares(spec: DesignSpec, fits: Sequence[Fit]) -> Vector:
-    return np.mean([terms_used(spec, fit.regression) for fit in fits], axis=0)
+    return np.mean([terms_used(spec, fit) for fit in fits if not fit.error], axis=0)

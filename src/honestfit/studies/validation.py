@@ -4,6 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import pandas as pd
+
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
 from honestfit.cases.prepare import read_responses
@@ -23,6 +25,9 @@ from honestfit.studies import selection
 from honestfit.studies.assessing import assess, reassess, refuse_idle_options, schemes_for
 from honestfit.studies.evaluation import Evaluation, evaluate
 from honestfit.studies.groups import Centres, Subgroups, corrected_subgroups, unseen_centres
+from honestfit.studies.importance import Importance, importance
+from honestfit.studies.learning_curve import LearningCurve, learning_curve
+from honestfit.studies.out_of_fold import out_of_fold
 from honestfit.studies.permutation import Permutation, permutation_test
 from honestfit.tables.table import Table
 
@@ -100,6 +105,26 @@ class Validation:
     @property
     def shrunk(self) -> Model:
         return self.assessment.once(_shrunk)
+
+    @cached
+    def out_of_fold(self) -> pd.DataFrame:
+        return out_of_fold(self.learner, self.assessment)
+
+    @cached
+    def importance(self) -> Importance:
+        self._require_one_learner("importance")
+        return importance(self.learner, self.assessment)
+
+    @cached
+    def learning_curve(self) -> LearningCurve:
+        self._require_one_learner("learning curve")
+        return learning_curve(self.learner, self.assessment)
+
+    def _require_one_learner(self, study: str) -> None:
+        if self.is_fixed:
+            raise InputError(f"A published or saved model is never refitted, so it has no {study}.")
+        if self.choice:
+            raise InputError(f"For the {study} of the winner, use comparison.results[{self.choice.name!r}].")
 
     @cached
     def kept_by_chance(self) -> float:

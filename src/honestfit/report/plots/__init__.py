@@ -6,15 +6,18 @@ from functools import partial
 from typing import Any
 
 from honestfit.estimates.curves import Source, kinds_of
-from honestfit.report.plots import comparisons, curves, resamples, studies
+from honestfit.report.plots import comparisons, curves, further, resamples, studies
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Subgroups
+from honestfit.studies.importance import Importance
+from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.validation import Validation
 
 KINDS = (
     *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
+    *("importance", "learning-curve"),
     *(f"external-{kind}" for kind in curves.CAPTIONS),
 )
 
@@ -41,6 +44,11 @@ def plots_of(study: object) -> dict[str, Plot]:
             return {"subgroups": Plot(partial(studies.subgroups, study), caption, _height(len(study.each)))}
         case Comparison():
             return _of_comparison(study)
+        case Importance():
+            height = _height(min(len(study.table), further.MOST_SHOWN))
+            return {"importance": Plot(partial(further.importance, study), further.IMPORTANCE, height)}
+        case LearningCurve():
+            return {"learning-curve": Plot(partial(further.learning_curve, study), further.LEARNING_CURVE)}
         case NoiseStudy():
             caption = "What each method reports on pure noise; bars are two Monte Carlo errors."
             return {"noise": Plot(partial(studies.noise, study), caption)}
@@ -67,6 +75,8 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
         plots["permutation"] = Plot(
             partial(resamples.permutation, result), "The estimate beside those of shuffled outcomes."
         )
+    plots |= plots_of(result.importance) if result.options.importance else {}
+    plots |= plots_of(result.learning_curve) if result.options.learning_curve else {}
     plots |= plots_of(result.centres) | plots_of(result.subgroups)
     return plots | {f"external-{kind}": plot for kind, plot in plots_of(result.external).items()}
 
