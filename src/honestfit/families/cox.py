@@ -219,8 +219,10 @@ def _held_out_loss(outcome: Survival, weights: Vector, held_out: Vector, link: V
 
 
 @kernel
-def log_hazards(outcome: Survival, weights: Vector, link: Vector, times: Vector, strata: int) -> Matrix:
-    """Breslow's log cumulative hazard where the link is 0, by time (in rising order) and stratum."""
+def log_hazards(
+    outcome: Survival, weights: Vector, link: Vector, times: Vector, strata: int, efron: bool
+) -> Matrix:
+    """The log cumulative hazard where the link is 0, by time (rising) and stratum: Breslow's, or Efron's."""
     _, sums = _risk_sets(outcome, weights, link, np.zeros(len(link)))
     hazards = np.zeros((len(times), strata))
     total, reached = -np.inf, 0
@@ -231,7 +233,8 @@ def log_hazards(outcome: Survival, weights: Vector, link: Vector, times: Vector,
             hazards[reached, stratum] = NO_HAZARD if total == -np.inf else total
             reached += 1
         if sums[tie, EVENTS] > 0 and reached < len(times):
-            total = np.logaddexp(total, np.log(sums[tie, EVENTS] / sums[tie, AT_RISK]) - sums[tie, TOP])
+            step = sums[tie, INVERSE] if efron else sums[tie, EVENTS] / sums[tie, AT_RISK]
+            total = np.logaddexp(total, np.log(step) - sums[tie, TOP])
         if outcome.opens[tie]:
             for later in range(reached, len(times)):
                 hazards[later, stratum] = NO_HAZARD if total == -np.inf else total

@@ -1,16 +1,17 @@
 """Which value of a column, or which condition, is the event."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Indices, Vector
 from honestfit.core.errors import InputError, listing
 from honestfit.families.family import StoredOutcome
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.stored import require
-from honestfit.formula.syntax import COMPARISONS, Call, Expression, names_in, quote
+from honestfit.formula.syntax import COMPARISONS, Call, Constant, Expression, Name, names_in, quote
 from honestfit.tables.cells import text_of
 from honestfit.tables.column import Column
 
@@ -40,7 +41,7 @@ class Status:
             )
         return self._learned(column, one_and_two=False)
 
-    def of_follow_up(self, columns: Columns) -> "Status":
+    def of_follow_up(self, columns: Columns, competing: Sequence[str] = ()) -> "Status":
         """All may have had the event, and follow-up may end in several other ways."""
         if self.known:
             return self
@@ -50,7 +51,10 @@ class Status:
                 f"The status {column.name!r} has {count:,} values: {_values(column)}. "
                 "In Surv(time, status) the time comes first."
             )
-        return self._learned(column, one_and_two=True)
+        if competing and self.level is None and isinstance(self.expression, Name):
+            rest = np.where(np.isin(column.values, self._places(column, competing)), np.nan, column.values)
+            column = replace(column, values=rest)
+        return self._learned(column, one_and_two=not competing)
 
     def _learned(self, column: Column, one_and_two: bool) -> "Status":
         level = column.levels[_find_event(column, self.level, one_and_two)]
@@ -75,6 +79,50 @@ class Status:
         if self.level is None or (is_condition and self.level.casefold() in ("1", "true")):
             return str(self.expression)
         return f"{self.expression} = {self.level}"
+
+    @property
+    def short_name(self) -> str:
+        """The event's value alone, where it has one."""
+        match self.expression:
+            case Name() if self.level:
+                return self.level
+            case Call("==", (Name(), Constant(value))) if self.words == str(self.expression):
+                return text_of(value)
+        return self.words
+
+    def spelled(self, columns: Columns, competing: Sequence[str]) -> tuple[str, ...]:
+        """Competing events as the data spell them. Each must occur there."""
+        column = self._behind(columns)
+        return tuple(dict.fromkeys(column.levels[place] for place in self._places(column, competing)))
+
+    def causes(self, columns: Columns, competing: Sequence[str]) -> Indices:
+        """0 for censored, 1 for the event, and from 2 for each competing event."""
+        column, cause = self._behind(columns), self.happened(columns).astype(np.intp)
+        for number, value in enumerate(competing, 2):
+            own = column.values == column.find(value)
+            if cause[own].any():
+                raise InputError(f"competing={value!r} names the event itself, {self.words}.")
+            cause[own] = number
+        return cause
+
+    def _behind(self, columns: Columns) -> Column:
+        if len(names := names_in(self.expression)) != 1:
+            raise InputError(
+                f"competing= needs a status that is read from one column, and {self.expression} is not."
+            )
+        return columns[names[0]].as_category()
+
+    @staticmethod
+    def _places(column: Column, competing: Sequence[str]) -> list[int]:
+        places = []
+        for value in competing:
+            if (place := column.find(value)) is None or column.levels[place] not in column.present():
+                message = (
+                    f"competing={value!r} is not a value of {column.name!r}, which holds {_values(column)}."
+                )
+                raise InputError(message, column.name, "competing", column.present())
+            places.append(place)
+        return places
 
     def happened(self, columns: Columns) -> Vector:
         assert self.known is not None and self.level is not None

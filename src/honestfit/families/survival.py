@@ -2,21 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, Vector, round_step
+from honestfit.core.arrays import Indices, Matrix, Vector, logit, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
+from honestfit.families.causes import Causes
 from honestfit.families.cox import NO_HAZARD, Survival, log_hazards, risk_of, uncensored
 from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family, Noise, StoredOutcome
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.stored import require
 from honestfit.formula.syntax import Call, Expression, Name, source
+from honestfit.tables.cells import text_of
 
 GRID_STEPS = 50  # at least, in a baseline curve
 LOPSIDED = (
@@ -39,13 +41,18 @@ def time_and_status(expression: Expression) -> tuple[Expression, Expression] | N
 
 @dataclass(frozen=True, eq=False)
 class SurvivalFamily(Family):
+    """It can judge a given model where events compete. competing.py fits a model for them."""
+
     status: Status
     horizons: tuple[float, ...] = ()  # in rising order; risks are at the last
     others_are_censored: bool = False  # whether the user has said that no event competes
+    competing: tuple[str, ...] = ()  # the values of the status that rule the event out
+    unchecked: bool = False  # whether those are as the user typed them, and not yet found in data
 
     name, model, regression = "survival", "cox", "Cox regression with Efron's ties"
     ratio, asks, has_strata, has_baseline = "hazard_ratio", "survival", True, True
-    stated_as, link_function = ("risk", "score", "log_hazard"), "cloglog"
+    stated_as: ClassVar[tuple[str, ...]] = ("risk", "score", "log_hazard")
+    link_function = "cloglog"
     takes = ("event", "threshold", "horizon", "competing")
 
     @classmethod
@@ -80,7 +87,9 @@ class SurvivalFamily(Family):
         return cls(expression, Status(_split(expression)[1])).under(options)
 
     def coded(self, columns: Columns) -> Self:
-        return replace(self, status=self.status.of_follow_up(columns))
+        competing = self.status.spelled(columns, self.competing) if self.unchecked else self.competing
+        status = self.status.of_follow_up(columns, competing)
+        return replace(self, status=status, competing=competing, unchecked=False)
 
     def stated(self, form: str, baseline_survival: Any) -> tuple[Self, Baseline]:
         """Without a baseline there is a ranking and a slope, but no risk."""
@@ -89,6 +98,8 @@ class SurvivalFamily(Family):
             raise InputError("baseline_survival goes with log_hazard=.")
         if form == "risk" and not self.horizon:
             raise InputError("A risk needs horizon=, the time by which it is predicted.", option="horizon")
+        if form == "risk" and len(self.horizons) > 1:
+            raise InputError("A column of risks is for one time, so give horizon= only that one.")
         times, levels = np.array(list(survival), float), np.log(-np.log(list(survival.values())))
         if form == "risk":  # its link is already the log cumulative hazard
             times, levels = np.array([self.horizon]), np.zeros(1)
@@ -96,7 +107,7 @@ class SurvivalFamily(Family):
         return replace(self, horizons=horizons), Baseline(np.zeros(1), times, levels.reshape(1, -1, 1))
 
     def stored(self) -> StoredOutcome:
-        competing = () if self.others_are_censored else None
+        competing = self.competing or (() if self.others_are_censored else None)
         status = self.status.stored()
         return StoredOutcome(
             self.name, source(self.expression), horizons=self.horizons, competing=competing, **status
@@ -107,7 +118,7 @@ class SurvivalFamily(Family):
         require(time_and_status(expression) is not None, "its outcome has no time")
         require(all(horizon > 0 for horizon in stored.horizons), "a horizon is not above 0")
         status = Status.restored(_split(expression)[1], stored)
-        return cls(expression, status, stored.horizons, stored.competing is not None)
+        return cls(expression, status, stored.horizons, stored.competing == (), stored.competing or ())
 
     @classmethod
     def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise:
@@ -115,15 +126,20 @@ class SurvivalFamily(Family):
         return Noise("Surv(time, y)", {"y": status, "time": rng.exponential(size=rows)}, {})
 
     def under(self, options: Options) -> Self:
-        if options.competing not in ((), ("none",)):
-            raise InputError("There is no model for competing events. competing='none' censors them.")
-        horizons = options.horizon or self.horizons
-        settled = self.others_are_censored or bool(options.competing)
+        family = replace(
+            self, status=self.status.under(options.event), horizons=options.horizon or self.horizons
+        )
+        if not options.competing:
+            return family
+        competing = competing_in(options)
         return replace(
-            self, status=self.status.under(options.event), horizons=horizons, others_are_censored=settled
+            family, others_are_censored=not competing, competing=competing, unchecked=bool(competing)
         )
 
-    def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Survival:
+    def seen_as(self, other: Any) -> Self:
+        return replace(self, **{field.name: getattr(other, field.name) for field in fields(SurvivalFamily)})
+
+    def outcome(self, columns: Columns, strata: Indices, weights: Vector) -> Survival | Causes:
         happened, time = self.status.happened(columns), evaluate(_split(self.expression)[0], columns)
         times = np.array(time.numbers())
         if (times < 0).any():
@@ -132,23 +148,38 @@ class SurvivalFamily(Family):
                 "Correct those rows."
             )
         self._check_horizons(times, happened)
-        if self.horizon and not self.others_are_censored and (endings := self.censored(columns)):
+        cause = self.status.causes(columns, self.competing) if self.competing else happened
+        is_settled = self.others_are_censored or cause.max() > 1
+        if self.horizon and not is_settled and len(endings := self.censored(columns)) > 1:
             column = self.status.other_endings(columns).name  # type: ignore[union-attr]
             raise InputError(
                 f"Besides the event, {column!r} holds "
                 f"{listing(f'{v!r} ({n:,})' for v, n in endings.items())}. "
                 "If one of these, such as death, rules the event out, censoring it makes every risk too "
-                "high. "
-                "Give competing='none' if all are censoring.",
+                "high. Name it with competing= for risks that allow for it, or give competing='none' if all "
+                "are censoring.",
                 column,
                 "competing",
                 [*endings, "none"],
             )
+        if self.competing:
+            return Causes.of(cause.astype(np.intp), times, strata, self.horizon or math.nan, weights)
         return Survival.of(happened, times, strata, self.horizon or math.nan, weights)
 
     def censored(self, columns: Columns) -> dict[str, int]:
         endings = self.status.other_endings(columns)
-        return endings.present() if endings and len(endings.present()) > 1 else {}
+        if endings is None:
+            return {}
+        found, competing = endings.present(), set(map(endings.find, self.competing))
+        if not competing and len(found) < 2:
+            return {}
+        return {value: count for value, count in found.items() if endings.find(value) not in competing}
+
+    def competed(self, columns: Columns) -> dict[str, int]:
+        if not self.competing:
+            return {}
+        counts = np.bincount(self.status.causes(columns, self.competing), minlength=len(self.competing) + 2)
+        return dict(zip(self.competing, counts[2:].tolist(), strict=True))
 
     def _check_horizons(self, time: Vector, happened: Vector) -> None:
         for horizon in self.horizons:
@@ -185,22 +216,16 @@ class SurvivalFamily(Family):
             )
 
     def baseline(self, outcome: Any, weights: Vector, links: Matrix, whole: bool) -> Baseline:
-        centre, present = np.average(links[0], weights=weights), np.bincount(outcome.strata, weights)
         times = np.union1d(self.horizons, regular_grid(outcome.time.max()) if whole else [])
-        levels = np.zeros((0, len(present)))
-        if len(times):
-            levels = log_hazards(outcome, weights, links[0] - centre, times, len(present))
-            levels = np.where(present > 0, levels, levels[:, [present.argmax()]])
-        if whole:
-            levels[times[:, None] > _ends(outcome)] = np.nan
-        return Baseline(np.array([centre]), times, levels[None])
+        return baseline_at(times, outcome, weights, links[0], whole, efron=False)
 
     def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:
         link = links - baseline.centres[0]
         if self.horizon is None or not len(baseline.times):
-            return Predictions(link, link)
+            return Predictions(link, None if self.competing else link)
         link += level_at(baseline, self.horizon)[strata]
-        return Predictions(link, link, risk_of(link))
+        risks = risk_of(link)
+        return Predictions(link, logit(risks) if self.competing else link, risks)
 
     @property
     def horizon(self) -> float | None:
@@ -212,6 +237,11 @@ class SurvivalFamily(Family):
 
     def metrics(self, threshold: float | None) -> tuple[list[str], list[str]]:
         defaults, others = ["c_index", "uno_c", "calibration_slope"], ["concordance_dxy", "g"]
+        if self.competing:
+            defaults, others = (
+                ["wolbers_c", "weighted_c", *(["slope_at_horizon"] if self.horizon else [])],
+                [],
+            )
         if self.horizon:
             timed = ["auc", "brier", *(AT_THRESHOLD if threshold else [])]
             return defaults + timed, [*others, "scaled_brier", "ici", "oe_ratio"]
@@ -219,7 +249,7 @@ class SurvivalFamily(Family):
             raise InputError("The option threshold needs a horizon, the time by which risks are predicted.")
         return defaults, others
 
-    def with_risks(self, outcome: Any, baseline: Baseline | None) -> tuple[Self, Survival]:
+    def with_risks(self, outcome: Any, baseline: Baseline | None) -> tuple[Self, Any]:
         """Without a horizon: at the time on the baseline's curve by which half of the events have come."""
         if self.horizon or baseline is None:
             return self, outcome
@@ -268,9 +298,28 @@ class SurvivalFamily(Family):
 
     def describe(self, outcome: Any) -> dict[str, str]:
         times = regular_grid(outcome.time.max())
-        followed = uncensored(outcome.y, outcome.time, outcome.weights, times)
+        ended = outcome.ended if self.competing else outcome
+        followed = uncensored(ended.y, outcome.time, outcome.weights, times)
         median = f"about {times[followed > 0.5].max(initial=times[0]):g}"
         return super().describe(outcome) | {"Median follow-up (reverse Kaplan-Meier)": median}
+
+
+def competing_in(options: Options) -> tuple[str, ...]:
+    return () if options.competing == ("none",) else tuple(map(text_of, options.competing))
+
+
+def baseline_at(
+    times: Vector, outcome: Survival, weights: Vector, link: Vector, whole: bool, efron: bool
+) -> Baseline:
+    """With `whole`, a stratum has no level past its own follow-up."""
+    centre, present = np.average(link, weights=weights), np.bincount(outcome.strata, weights)
+    levels = np.zeros((0, len(present)))
+    if len(times):
+        levels = log_hazards(outcome, weights, link - centre, times, len(present), efron)
+        levels = np.where(present > 0, levels, levels[:, [present.argmax()]])
+    if whole:
+        levels[times[:, None] > _ends(outcome)] = np.nan
+    return Baseline(np.array([centre]), times, levels[None])
 
 
 def regular_grid(end: float) -> Vector:
@@ -280,19 +329,28 @@ def regular_grid(end: float) -> Vector:
 
 
 def level_at(baseline: Baseline, time: float) -> Vector:
-    """Each stratum's log cumulative hazard. Between the curve's times, the hazard is taken as constant."""
-    times, levels = baseline.times, baseline.levels[0]
-    after = int(np.searchsorted(times, time))
-    if after < len(times) and times[after] == time:
-        return levels[after]
-    if after == len(times) or len(times) < GRID_STEPS:
+    """Each stratum's log cumulative hazard."""
+    return levels_at(baseline, np.array([time]))[0, 0]
+
+
+def levels_at(baseline: Baseline, wanted: Vector) -> Matrix:
+    """By linear predictor, time and stratum. Between the curve's times, the hazard is taken as constant."""
+    times, levels = baseline.times, baseline.levels
+    after = np.searchsorted(times, wanted)
+    if after[-1] < len(times) and (times[after] == wanted).all():
+        return levels[:, after]
+    if after[-1] == len(times) or len(times) < GRID_STEPS:
         known = (
             f"at {listing(f'{t:g}' for t in times)}" if len(times) < GRID_STEPS else f"up to {times[-1]:g}"
         )
-        raise InputError(f"horizon={time:g} cannot be used: the model's baseline is known only {known}.")
-    start, before = (times[after - 1], np.exp(levels[after - 1])) if after else (0.0, 0.0)
-    share = (time - start) / (times[after] - start)
-    return np.log(np.maximum(before + share * (np.exp(levels[after]) - before), math.exp(NO_HAZARD)))
+        raise InputError(
+            f"horizon={wanted[-1]:g} cannot be used: the model's baseline is known only {known}."
+        )
+    start = np.append(0, times)[after]
+    before = np.where(after[:, None] > 0, np.exp(levels[:, after - 1]), 0)
+    share = ((wanted - start) / (times[after] - start))[:, None]
+    between = before + share * (np.exp(levels[:, after]) - before)
+    return np.log(np.maximum(between, math.exp(NO_HAZARD)))
 
 
 def _by_time(baseline_survival: Any) -> dict[float, float]:
