@@ -213,6 +213,8 @@ def test_the_further_studies_and_the_report(tmp_path):
     assert result.with_method("leave-pair-out", pairs=300).c_index.estimate == approx(
         result.c_index.estimate, abs=0.06
     )
+    assert result.importance().table().index[0] == "x1"
+    assert result.predictions().risk.mean() == approx(result.predict(frame).mean(), abs=0.01)
     result.save_report(tmp_path / "report.html")
     assert "Aalen-Johansen" in (tmp_path / "report.html").read_text()
 

@@ -25,6 +25,7 @@ def with_holes(frame):
         (lifetimes, {"by": "site", "permutations": 2, "holdout": "x3 > 0.6", "shrink": True}),
         (lifetimes, {"penalty": "lasso", "missing": "impute", "subgroups": "site", "threshold": 0.3}),
         (lifetimes, {"model": CoxPHSurvivalAnalysis(), "missing": "impute"}),
+        (lifetimes, {"threshold": "youden"}),
         (follow_up, {"event": "relapse", "competing": "death", "missing": "impute"}),
     ],
 )
@@ -36,7 +37,7 @@ def test_each_horizon_equals_its_own_run(make, options):
     assert_same(result.at(0.3), early, 1e-9)
     assert_same(result, last, 1e-9)
     rows = frame.dropna()
-    assert_same(result.evaluate(rows).at(0.3), early.evaluate(rows), 1e-9)
+    assert_same(result.evaluate(rows, threshold=0.3).at(0.3), early.evaluate(rows, threshold=0.3), 1e-9)
     risks = result.predict(rows, horizon=TIMES)
     assert list(risks) == ["risk_0.3", "risk_0.6", "risk_1"]
     assert risks["risk_0.3"].to_numpy() == approx(early.predict(rows))
@@ -70,6 +71,16 @@ def test_a_comparison_with_a_published_model():
     assert_same(both.at(0.3), early, 1e-9)
     assert "Over time" in str(both)
     assert both.to_dict()["earlier"]["0.3"]["differences"] == early.to_dict()["differences"]
+
+
+def test_the_winner_is_chosen_at_each_horizon():
+    models = [FORMULA, "Surv(time, status) ~ x1", "Surv(time, status) ~ x2"]
+    options = {"event": "relapse", "competing": "death", **QUICK}
+    both, early = (honestfit.compare(follow_up(), models, horizon=h, **options) for h in ([0.3, 1], 0.3))
+    assert str(both.at(0.3)) == str(early)
+    assert "Over time" in str(both)
+    with pytest.raises(InputError, match=r"at\(0.3\).best"):
+        both.best.at(0.3)
 
 
 def test_the_plot_shows_the_table():

@@ -16,7 +16,9 @@ def timeless_label(metric: Metric, horizon: float) -> str:
     return metric.label.removesuffix(f" at {horizon:g}")
 
 
-def over_time(study: OverTime[Any]) -> Section:
+def sections(study: OverTime[Any] | None, title: str = "Over time") -> list[Section]:
+    if study is None:
+        return []
     each = study.each
     last = max(each)
     grid = [
@@ -27,13 +29,13 @@ def over_time(study: OverTime[Any]) -> Section:
         cells = (with_interval(own.metrics[name], found.metric) for own in each.values())
         grid.append([timeless_label(found.metric, last), *cells])
     words = f"Estimates, with 95% intervals. Everything else is at {last:g}."
-    return Section("Over time", [" ".join([words, *_methods(each)])], _upright(grid))
+    return [Section(title, [" ".join([words, *_methods(each)])], _upright(grid))]
 
 
 def differences_over_time(comparison: Comparison) -> Section:
     first = comparison.first
     *_, last = horizons = first.cases.family.horizons
-    each = [comparison.at(horizon) for horizon in horizons]
+    each = [*comparison.earlier.values(), comparison]
     grid = [["Horizon", *(f"{horizon:g}" for horizon in horizons)]]
     for model, differences in comparison.differences.items():
         for name in differences:

@@ -18,7 +18,7 @@ def failure(study: ProportionalHazards | None) -> Iterator[str]:
         )
 
 
-def section(study: ProportionalHazards) -> Section:
+def sections(study: ProportionalHazards) -> list[Section]:
     words = [
         "Score tests of whether each term's effect drifts with time. A small p is evidence that it does.",
         *(["They use the sandwich's variance, for the clusters or weights."] * (study.units is not None)),
@@ -30,7 +30,7 @@ def section(study: ProportionalHazards) -> Section:
         else [name, UNDEFINED, "0", UNDEFINED]
         for name, test in {**study.terms, **study.overall}.items()
     ]
-    return Section("Proportional hazards", [" ".join(words)], grid)
+    return [Section("Proportional hazards", [" ".join(words)], grid)]
 
 
 def method(study: ProportionalHazards) -> str:

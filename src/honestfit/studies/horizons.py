@@ -12,6 +12,7 @@ from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment
 from honestfit.metrics.base import Scored
+from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.learner import Fit, Learner
 from honestfit.models.updating import Fixed
 from honestfit.studies.assessing import reassess
@@ -49,7 +50,9 @@ def assessment_at(learner: Learner, assessment: Assessment, horizon: float) -> t
         return learner.fit(cases, np.ones(0), 0) if is_fixed else fit.under(cases.family)
 
     final = moved(evidence.final)
-    apparent = Scored(cases.outcome, final.predict(cases.design), evidence.apparent.weights)
+    weights = evidence.apparent.weights
+    predictions = with_cutoffs(final.predict(cases.design), cases.outcome, weights, options.threshold)
+    apparent = Scored(cases.outcome, predictions, weights)
     common: Any = {"cases": cases, "options": options}
     refits = {
         name: replace(own, fits=list(map(moved, own.fits)), final_link=apparent.predictions.link, **common)
