@@ -129,8 +129,8 @@ CURVES = ["calibration", "roc", "decision", "stability"]
             {"model": "linear", "subgroups": "y"},
             ["optimism", "calibration", "stability", "subgroups"],
         ),
-        (lifetimes(), "Surv(time, status)", {"horizon": 1}, ["optimism", *CURVES]),
-        (lifetimes(), "Surv(time, status)", {}, ["optimism"]),
+        (lifetimes(), "Surv(time, status)", {"horizon": 1}, ["optimism", *CURVES, "hazards"]),
+        (lifetimes(), "Surv(time, status)", {}, ["optimism", "hazards"]),
     ],
 )
 def test_every_kind_of_result_makes_a_report_with_its_plots(tmp_path, frame, formula, options, kinds):

@@ -143,13 +143,15 @@ def noise_study(
     events: int = 28,
     predictors: Any = (2, 10, 50, 100, 1000),
     tables: int = 30,
+    competing: bool = False,
     **options: Unpack[NoiseOptions],
 ) -> NoiseResult:
     """Validate a model on `tables` tables of pure noise for each number of predictors.
 
     It takes the model options of `validate`, and like R fits more columns than rows without complaint.
+    With `competing`, the outcome is a time, and half of the rows without the event have a competing one.
     """
-    return NoiseResult(noise.noise_study(rows, events, predictors, tables, options))
+    return NoiseResult(noise.noise_study(rows, events, predictors, tables, competing, options))
 
 
 def _prepared(data: Data, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:

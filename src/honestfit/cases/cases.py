@@ -31,6 +31,7 @@ class Account:
     censored: dict[str, int] = field(default_factory=dict)  # by value of the status, where there are several
     weights: str | None = None  # their column
     prevalence: float | None = None  # the event rate that the rows are weighted to
+    competing: dict[str, int] = field(default_factory=dict)  # events, by value of the status
     copies: int = 0  # rows that repeat an earlier one
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
     strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
@@ -105,7 +106,11 @@ class Cases(Remembers):
             "event": self.family.event,
             "clusters": self.unit_count if self.clustered else None,
             "copies": account.copies,
-            **{name: found for name in ("censored", "far_out") if (found := getattr(account, name))},
+            **{
+                name: found
+                for name in ("censored", "competing", "far_out")
+                if (found := getattr(account, name))
+            },
         }
 
 

@@ -143,6 +143,7 @@ class Template:
             else {},
             far_out=self.far_out(design.columns),
             censored=family.censored(responses),
+            competing=family.competed(responses),
             weights=options.weights,
             people=grouping.people,
             origin=table.origin.take(in_use),

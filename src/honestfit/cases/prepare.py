@@ -12,7 +12,7 @@ from honestfit.core import limits
 from honestfit.core.arrays import Mask
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
-from honestfit.families import Family, check_options, family_for
+from honestfit.families import Family, check_options, family_for, family_to_fit
 from honestfit.families.family import FEWEST_CASES
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns, wanted_as_categories
@@ -34,7 +34,9 @@ def prepare(
     """
     expression = formulas[0].outcome
     family = (
-        declared.under(options) if declared else family_for(expression, options).declare(expression, options)
+        family_to_fit(declared, options)
+        if declared
+        else family_for(expression, options).declare(expression, options)
     )
     check_options(kind := type(family), options)
     extras = read_extras(table, options)
@@ -70,6 +72,7 @@ def prepare(
             dropped_through=missing,
             imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
             censored=family.censored(responses),
+            competing=family.competed(responses),
             weights=options.weights,
             copies=grouping.copies,
             people=grouping.people,

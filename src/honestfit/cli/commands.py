@@ -94,6 +94,7 @@ NOISE = Command(
         Argument("--rows", "rows in each table (53)", default=53),
         Argument("--events", "events in each table (28)", default=28),
         Argument("--tables", "tables for each number of predictors (30)"),
+        Argument("--competing", "a timed outcome with a competing event", action="store_true"),
         Argument("--predictors", "numbers of predictors (2,10,50,100,1000)", type=split_list),
     ],
     options=keys(NoiseOptions),

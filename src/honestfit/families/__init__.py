@@ -3,14 +3,24 @@
 from honestfit.core.errors import InputError
 from honestfit.core.options import FAMILY_OPTIONS, Options
 from honestfit.families.binary import BinaryFamily
+from honestfit.families.competing import CompetingFamily
 from honestfit.families.continuous import ContinuousFamily
 from honestfit.families.family import Baseline, Family, Outcome
-from honestfit.families.survival import SurvivalFamily, time_and_status
+from honestfit.families.survival import SurvivalFamily, competing_in, time_and_status
 from honestfit.formula.syntax import Expression
 
-__all__ = ["FAMILIES", "Baseline", "Family", "Outcome", "check_options", "family_for", "family_of_model"]
+__all__ = [
+    "FAMILIES",
+    "Baseline",
+    "Family",
+    "Outcome",
+    "check_options",
+    "family_for",
+    "family_of_model",
+    "family_to_fit",
+]
 
-FAMILIES: list[type[Family]] = [BinaryFamily, SurvivalFamily, ContinuousFamily]
+FAMILIES: list[type[Family]] = [BinaryFamily, SurvivalFamily, ContinuousFamily, CompetingFamily]
 
 
 def family_for(expression: Expression, options: Options) -> type[Family]:
@@ -20,7 +30,8 @@ def family_for(expression: Expression, options: Options) -> type[Family]:
             f"model={options.model!r} does not suit the outcome {expression}. "
             "A Cox model, and only a Cox model, takes Surv(time, status)."
         )
-    family = SurvivalFamily if is_timed else family_of_model(options.model)
+    timed = CompetingFamily if competing_in(options) else SurvivalFamily
+    family = timed if is_timed else family_of_model(options.model)
     check_options(family, options)
     return family
 
@@ -29,6 +40,11 @@ def family_of_model(model: object) -> type[Family]:
     if isinstance(model, str):
         return next(family for family in FAMILIES if family.model == model)
     return ContinuousFamily if _is_regressor(model) else BinaryFamily
+
+
+def family_to_fit(declared: Family, options: Options) -> Family:
+    """For new models of an outcome that an existing model has declared."""
+    return CompetingFamily.to_fit(declared.under(options))
 
 
 def check_options(family: type[Family], options: Options) -> None:

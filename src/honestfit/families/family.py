@@ -174,6 +174,18 @@ class Family(ABC):
         """With what these options say of other data, such as another horizon."""
         return self
 
+    def seen_as(self, other: "Family") -> "Family":
+        """The family of this one's model, where the outcome is coded and judged as the other's is."""
+        return other
+
+    def check_model(self, options: Options) -> None:
+        """Refuse a way of modelling that has no meaning for this outcome."""
+        return
+
+    def competed(self, columns: Columns) -> dict[str, int]:
+        """How often each competing event occurs."""
+        return {}
+
     def censored(self, columns: Columns) -> dict[str, int]:
         """How often each value counts as censoring, where there are several."""
         return {}
@@ -211,6 +223,10 @@ class Family(ABC):
     def chance(self) -> float:
         """The leading metric's value for a model that knows nothing."""
         return 0.5
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        return ()
 
     @property
     def horizon(self) -> float | None:

@@ -9,13 +9,16 @@ from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
 from honestfit.families.family import AT_THRESHOLD
-from honestfit.metrics import accuracy, calibration, custom, decisions, discrimination, rms, smooth
+from honestfit.metrics import accuracy, calibration, competing, custom, decisions, discrimination, rms, smooth
 from honestfit.metrics.base import Metric
 
 METRICS = {
     "auc": discrimination.AUC,
     "c_index": discrimination.C_INDEX,
     "uno_c": discrimination.UNO_C,
+    "wolbers_c": competing.WOLBERS_C,
+    "weighted_c": competing.WEIGHTED_C,
+    "slope_at_horizon": competing.SLOPE_AT_HORIZON,
     "dxy": discrimination.DXY,
     "concordance_dxy": discrimination.CONCORDANCE_DXY,
     "average_precision": discrimination.AVERAGE_PRECISION,
@@ -34,7 +37,7 @@ METRICS = {
     "ici": smooth.ICI,
     **{metric.name: metric for metric in (rms.EMAX, rms.D, rms.U, rms.Q, rms.G, rms.GP)},
 }
-AT_HORIZON = ("auc", "brier", "oe_ratio")  # those whose labels say when
+AT_HORIZON = ("auc", "brier", "oe_ratio", "weighted_c")  # those whose labels say when
 
 
 def catalogue(family: Family, options: Options) -> tuple[list[Metric], list[Metric]]:

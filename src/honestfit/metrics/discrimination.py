@@ -40,7 +40,7 @@ def _auc(scores: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
 
 
 @inner
-def _weight_below(tree: Vector, rank: int) -> float:
+def weight_below(tree: Vector, rank: int) -> float:
     total = 0.0
     while rank > 0:
         total += tree[rank]
@@ -49,7 +49,7 @@ def _weight_below(tree: Vector, rank: int) -> float:
 
 
 @inner
-def _insert(tree: Vector, rank: int, weight: float) -> None:
+def insert(tree: Vector, rank: int, weight: float) -> None:
     while rank < len(tree):
         tree[rank] += weight
         rank += rank & -rank
@@ -82,7 +82,7 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
                     i = outcome.order[k]
                     events = weight[i] * outcome.y[i]
                     if events > 0:
-                        won = events * (_weight_below(tree, ranks[i]) - at_rank[ranks[i]] / 2)
+                        won = events * (weight_below(tree, ranks[i]) - at_rank[ranks[i]] / 2)
                         wins += won
                         pairs += events * at_risk
                         stressed_wins += emphasis[i] * won
@@ -91,7 +91,7 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
                     i = outcome.order[k]
                     joining = weight[i] * (outcome.y[i] == status)
                     if joining > 0:
-                        _insert(tree, ranks[i], joining)
+                        insert(tree, ranks[i], joining)
                         at_rank[ranks[i]] += joining
                         at_risk += joining
         results[0, b], results[1, b] = wins / pairs, stressed_wins / stressed_pairs

@@ -38,11 +38,11 @@ def _plain_by_group(scored: Scored) -> Scored:
 
 def _censoring_weights(outcome: Any) -> Vector:
     """Where nobody was followed to the horizon, the censored stand for those who were left."""
-    plain, weights = outcome.plain()
+    weights, sampling = outcome.plain()[1], outcome.weights
     censored = weights == 0
-    if weights[plain.y == 0].any() or not censored.any():
+    if not censored.any() or outcome.time.max() >= outcome.horizon:
         return weights
-    return weights + censored * max(len(weights) - weights.sum(), 0) / censored.sum()
+    return weights + censored * max(sampling @ (1 - weights), 0) / sampling[censored].sum()
 
 
 def _curves(scored: Scored) -> list[Callable[[Vector], Matrix]]:

@@ -42,7 +42,7 @@ def _ask_survival(estimator: Any, inputs: Any, family: Family) -> Predictions:
     curves = None if family.horizon is None else _survival_curves(layers, inputs, predicted)
     if family.horizon is None or curves is None:
         return Predictions(predicted, predicted if _gives_log_hazard(last) else None)
-    risks = as_row([1 - _step_at(curve.x, curve.y, family.horizon) for curve in curves])
+    risks = np.array([[1 - _steps_at(curve.x, curve.y, family.horizons) for curve in curves]])
     return Predictions(predicted, log_hazard_of(risks), risks)
 
 
@@ -81,9 +81,9 @@ def _gives_log_hazard(estimator: Any) -> bool:
     return bool(is_cox) or getattr(estimator, "loss", None) == "coxph"
 
 
-def _step_at(times: Vector, survival: Vector, horizon: float) -> float:
-    passed = np.searchsorted(times, horizon, side="right")
-    return float(survival[passed - 1]) if passed else 1.0
+def _steps_at(times: Vector, survival: Vector, horizons: tuple[float, ...]) -> Vector:
+    passed = np.searchsorted(times, horizons, side="right")
+    return np.where(passed > 0, survival[passed - 1], 1.0)
 
 
 ASKING = {"probabilities": _ask_probabilities, "values": _ask_values, "survival": _ask_survival}

@@ -24,6 +24,7 @@ WITHOUT_COPIES = ("cv", "loo", "leave-pair-out")  # the methods that never take 
 
 
 def choose_learner(cases: Cases, options: Options) -> Learner:
+    cases.family.check_model(options)
     learner: Learner
     if options.outside_model:
         learner = outside = Outside(_adapter(options.model), options.seed)

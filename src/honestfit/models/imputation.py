@@ -10,6 +10,7 @@ from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
 from honestfit.core.linear_algebra import combine
 from honestfit.core.predictions import Predictions
+from honestfit.families import Family
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
 from honestfit.formula.factors import Quantity
@@ -179,6 +180,9 @@ class ImputedFit:
 
     def predict(self, design: Design) -> Predictions:
         return self.fit.predict(self.coding.fill(design, self.found))
+
+    def under(self, family: Family) -> "ImputedFit":
+        return replace(self, fit=self.fit.under(family))
 
     def lean(self) -> "ImputedFit":
         return replace(self, fit=self.fit.lean())

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Vector
 from honestfit.core.predictions import Predictions
+from honestfit.families import Family
 from honestfit.formula.design import Design
 
 
@@ -19,6 +20,9 @@ class Fit(Protocol):
         """The RegressionFit inside, if it is a built-in model."""
 
     def predict(self, design: Design) -> Predictions: ...
+
+    def under(self, family: Family) -> "Fit":
+        """The same fit with its outcome seen another way, such as at another horizon."""
 
     def lean(self) -> "Fit":
         """A form that is small enough to keep for every resample, and need predict only the cases at hand."""

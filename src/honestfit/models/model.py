@@ -83,10 +83,8 @@ class Model:
 
     def under(self, family: Family) -> "Model":
         """The same model with its outcome seen another way, such as at another horizon."""
-        if self.regression is None and family.horizon != self.family.horizon:
-            raise InputError("An outside model predicts only at the horizon at which it was validated.")
-        fit = replace(self.regression, family=family) if self.regression else self.fit
-        return replace(self, template=replace(self.template, family=family), fit=fit)
+        family = self.family.seen_as(family)
+        return replace(self, template=replace(self.template, family=family), fit=self.fit.under(family))
 
     def filled(self, design: Design) -> Design:
         """Any design that has the model's columns, coded as the model codes them, and without holes."""
@@ -117,6 +115,14 @@ class Model:
                 found.score if names == ["score"] else np.asarray(found.expected), (len(design), -1)
             )
         return pd.DataFrame(values, columns=names), self.template.far_out(columns)
+
+    def predict_over_time(self, table: Table, options: Options, scores: bool) -> pd.DataFrame:
+        """A column to each horizon."""
+        each = []
+        for horizon in self.family.horizons:
+            model = self.under(self.family.under(Options(horizon=(horizon,))))
+            each.append(model.predict(table, options, scores)[0].add_suffix(f"_{horizon:g}"))
+        return pd.concat(each, axis=1)
 
 
 def terms_used(spec: DesignSpec, fit: Fit) -> Mask:

@@ -50,6 +50,8 @@ class OutsideFit:
     inputs: Inputs | None = None
     seed: int = 0
     error: str | None = None
+    horizons: tuple[float, ...] = ()  # those of the predictor's outputs
+    output: int = -1  # the one in use
     regression = None
 
     @property
@@ -57,11 +59,19 @@ class OutsideFit:
         return self.predictor is not None and self.predictor.keeps_rows
 
     def predict(self, design: Design) -> Predictions:
+        found = self.own
         if self.predictor and self.inputs:
             with seeded(self.seed):
-                return self.predictor(self.inputs.of(design))
-        assert self.own is not None
-        return self.own
+                found = self.predictor(self.inputs.of(design))
+        assert found is not None
+        return found.output(self.output) if self.horizons else found
+
+    def under(self, family: Family) -> "OutsideFit":
+        if self.error or family.horizon is None:
+            return self
+        if family.horizon not in self.horizons:
+            raise InputError("An outside model predicts only at a horizon at which it was validated.")
+        return replace(self, output=self.horizons.index(family.horizon))
 
     def lean(self) -> "OutsideFit":
         """Only the predictions: hundreds of forests would not fit in memory."""
@@ -85,7 +95,7 @@ class Outside:
                 raise ValueError("the model must predict one finite number for each row")
         except Exception as error:  # whatever a user's model raises is counted, and shown
             return OutsideFit(None, error=f"{type(error).__name__}: {error}")
-        return OutsideFit(own, predictor, cases.design.once(Inputs.learn), seed)
+        return OutsideFit(own, predictor, cases.design.once(Inputs.learn), seed, None, cases.family.horizons)
 
 
 @contextlib.contextmanager

@@ -33,7 +33,8 @@ def published(outcome: str, forms: Mapping[str, Any], baseline_survival: Any, op
         )
     ((form, text),) = given.items()
     expression = _column_or_expression(outcome)
-    kind = family_for(expression, replace(options, model="linear") if form == "mean" else options)
+    asked = replace(options, competing=(), model="linear" if form == "mean" else options.model)
+    kind = family_for(expression, asked)  # competing events change only how it is judged
     if form not in kind.stated_as:
         raise InputError(
             f"{form}= does not suit a {kind.name} outcome. Use one of: "

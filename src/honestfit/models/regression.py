@@ -57,6 +57,9 @@ class RegressionFit:
             return replace(found, expected=found.expected.round(13))
         return Predictions(found.score) if self.gives == "score" else found
 
+    def under(self, family: Family) -> "RegressionFit":
+        return replace(self, family=family)
+
     def lean(self) -> "RegressionFit":
         return self
 

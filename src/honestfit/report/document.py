@@ -29,7 +29,8 @@ def document(study: object, plots: list[str]) -> Document:
         case Validation():
             beside = [] if study.options.method == "all" else [side_by_side(study)]
             closing = [_data(study.cases), methods(study, plots), repeat({"": study})]
-            later = [*beside, *sections(study.model), *later, *closing]
+            hazards = sections(study.hazards) if study.hazards else []
+            later = [*beside, *sections(study.model), *hazards, *later, *closing]
         case Evaluation():
             later = [
                 *sections(study.model),
@@ -53,6 +54,7 @@ def _data(cases: Cases, fitted: bool = True) -> Section:
     if cases.clustered:
         rows["Clusters"] = f"{cases.unit_count:,}"
     rows |= cases.family.describe(cases.outcome)
+    rows |= {f"Competing events ({name})": f"{events:,}" for name, events in account.competing.items()}
     if fitted:
         rows["Candidate predictors"] = (
             f"{len(cases.design.columns):,}, making {count(parameters, 'parameter')}"

@@ -10,9 +10,11 @@ from honestfit.core.version import __version__
 from honestfit.estimates.auto import judges
 from honestfit.estimates.methods import METHODS
 from honestfit.estimates.tuned import AGREEMENT, MOST_SEPARATED
+from honestfit.families.competing import STEPS
 from honestfit.metrics.kinds import Share
 from honestfit.models.finishing import UPDATED
 from honestfit.models.updating import LEVEL
+from honestfit.report import proportional_hazards
 from honestfit.report.further import curve_method, importance_method
 from honestfit.report.phrases import (
     Section,
@@ -36,6 +38,10 @@ REFERENCES = {
     "statistic. Part 2: asymptotic methods and evaluation. Stat Med 2006;25:559-573.",
     "uno": "Uno H, et al. On the C-statistics for evaluating overall adequacy of risk prediction procedures "
     "with censored survival data. Stat Med 2011;30:1105-1117.",
+    "wolbers": "Wolbers M, Koller MT, Witteman JC, Steyerberg EW. Prognostic models with competing risks: "
+    "methods and application to coronary risk prediction. Epidemiology 2009;20:555-561.",
+    "grambsch": "Grambsch PM, Therneau TM. Proportional hazards tests and diagnostics based on weighted "
+    "residuals. Biometrika 1994;81:515-526.",
     "vergouwe": "Vergouwe Y, et al. A closed testing procedure to select an appropriate method for updating "
     "prediction models. Stat Med 2017;36:4529-4539.",
     "vickers": "Vickers AJ, Elkin EB. Decision curve analysis: a novel method for evaluating "
@@ -66,6 +72,7 @@ def methods(result: Validation, plots: list[str], title: str = "Methods") -> Sec
     sentences = [
         *_data(result.cases, result.options, "learned within each resample from its training rows"),
         *_model(result, cite),
+        *([f"{proportional_hazards.method(result.hazards)} {cite('grambsch')}."] if result.hazards else []),
         *([] if result.is_fixed else _validation(result, cite)),
         *_intervals(result, cite),
         *_curves(result, plots, cite),
@@ -96,6 +103,8 @@ def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
     dropped = f", after {count(account.rows_dropped, 'incomplete row')} had been left out"
     chosen = f" among those with {options.subset}" if options.subset else ""
     yield f"We analysed {rows_and_events(cases)}{chosen}{dropped if account.rows_dropped else ''}."
+    if account.competing:
+        yield f"Follow-up that ended in {' or '.join(account.competing)} was treated as a competing event."
     if account.censored:
         yield f"Follow-up that ended in {' or '.join(account.censored)} was treated as censored."
     if account.weights:
@@ -135,6 +144,11 @@ def _model(result: Validation, cite: _Citations) -> Iterator[str]:
         yield f"The model, {result.model.description}, was refitted in full in every resample."
     else:
         yield f"The model was a {result.cases.family.regression}, {result.cases.formula}."
+    if result.cases.account.competing:
+        yield (
+            "Each cause had a model of its own, and the absolute risk of the event came from their "
+            f"cumulative hazards, over {STEPS} equal steps of time."
+        )
     if options.select == "backward":
         rule = f"a likelihood-ratio test at p < {options.p_stay:g}" if options.p_stay else "AIC"
         yield f"Terms were selected backward by {rule}, anew in every resample."
@@ -236,7 +250,18 @@ def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str
 
 
 def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) -> Iterator[str]:
-    if "uno_c" in study.metrics:
+    if study.earlier:
+        times = ", ".join(f"{horizon:g}" for horizon in study.cases.family.horizons)
+        yield f"The same fits were scored at each of the horizons {times}."
+    if study.cases.account.competing:
+        yield (
+            f"For Wolbers's C {cite('wolbers')}, a case with a competing event stayed at risk. At a "
+            "horizon it counted as without the event, with Kaplan-Meier censoring weights, so that observed "
+            "risks are Aalen-Johansen estimates."
+        )
+        if "calibration_slope" in study.metrics:
+            yield "The calibration slope is from a weighted logistic regression on the risk's log odds."
+    elif "uno_c" in study.metrics:
         yield f"Uno's C {cite('uno')}, and any metric at a horizon, use Kaplan-Meier censoring weights."
     if "calibration" in plots:
         yield "The calibration curve is a regression on a restricted cubic spline of the predictions."

@@ -10,14 +10,16 @@ from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
-from honestfit.report import further, notes, verdict
+from honestfit.report import further, notes, over_time, proportional_hazards, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Group, Subgroups
+from honestfit.studies.horizons import OverTime
 from honestfit.studies.importance import Importance
 from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
+from honestfit.studies.proportional_hazards import ProportionalHazards
 from honestfit.studies.validation import Update, Validation
 
 MOST_KEPT_SHOWN = 10
@@ -40,6 +42,8 @@ def sections(study: object) -> list[Section]:
 
 sections.register(Importance, further.importance_sections)
 sections.register(LearningCurve, further.curve_sections)
+sections.register(OverTime, over_time.sections)
+sections.register(ProportionalHazards, proportional_hazards.sections)
 
 
 @sections.register
@@ -48,6 +52,7 @@ def _result(result: Validation) -> list[Section]:
         Section("", [" ".join(verdict.verdict(result))], _figures(result)),
         Section("", [*notes.counts(result), *notes.notes(result)]),
     ]
+    found += over_time.sections(result.over_time)
     found += [side_by_side(result)] if result.options.method == "all" else []
     found += [_kept(result)] if result.model.kept is not None else []
     found += [_ranking(result)] if result.choice else []
@@ -56,7 +61,9 @@ def _result(result: Validation) -> list[Section]:
     found += sections(result.importance) if result.options.importance else []
     found += sections(result.learning_curve) if result.options.learning_curve else []
     outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
-    return found + _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+    found += _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+    elsewhere = result.external.over_time if result.external else None
+    return found + over_time.sections(elsewhere, "Outside data over time")
 
 
 def _figures(result: Validation) -> list[list[str]]:
@@ -114,7 +121,8 @@ def _kept(result: Validation) -> Section:
     assert model.kept is not None
     words = f"The model fitted to all rows keeps {len(in_final):,} of {count(len(model.kept), 'term')}"
     strength = model.regression and model.regression.strength
-    words += f", at lambda = {strength:.4g}." if strength else "."
+    whose = f" for {model.family.link_names[0]}" if result.cases.account.competing else ""
+    words += f", at lambda = {strength:.4g}{whose}." if strength else "."
     words += (
         f" With the outcome shuffled, the luckiest term is kept in about {result.kept_by_chance:.0%} of "
         "refits."
@@ -166,6 +174,7 @@ def _evaluation(evaluation: Evaluation) -> list[Section]:
     return [
         Section("", [" ".join(verdict.evaluation_verdict(evaluation))], _estimates(evaluation)),
         Section("", [f"{rows_and_events(evaluation.cases)}.", *notes.evaluation_notes(evaluation)]),
+        *over_time.sections(evaluation.over_time),
         *_groups(evaluation),
     ]
 
@@ -245,6 +254,7 @@ def _comparison(comparison: Comparison) -> list[Section]:
             "the pick."
         )
         found += [_ranking(best), Section("Every model", [words], side_by_side)]
+    found += [over_time.differences_over_time(comparison)] if comparison.earlier else []
     if outside := comparison.first.external:
         each = {name: result.external.metrics for name, result in results.items() if result.external}
         words = " ".join([f"{rows_and_events(outside.cases)}.", *verdict.rows_in_use(outside.cases)])

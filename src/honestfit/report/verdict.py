@@ -13,6 +13,7 @@ from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.base import Metric
 from honestfit.models.finishing import UPDATED
+from honestfit.report import proportional_hazards
 from honestfit.report.phrases import (
     count,
     far_out_in_words,
@@ -86,6 +87,7 @@ def verdict(result: Validation) -> list[str]:
         sentences += _far_out(result.external.cases)
         if cases.is_weighted and not result.external.cases.is_weighted:
             sentences.append("The outside data are not weighted.")
+    sentences += proportional_hazards.failure(result.hazards)
     sentences += [*_about_threshold(result), *_refitted_risk(result), _why(result), *rows_in_use(cases)]
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
@@ -163,6 +165,8 @@ def rows_in_use(cases: Cases) -> Iterator[str]:
         yield f"Left out: {account.rows_dropped:,} of {len(cases) + account.rows_dropped:,} rows {why}."
     if account.imputed:
         yield f"Missing values were imputed in {with_counts(account.imputed)}."
+    if account.competing:
+        yield f"Counted as competing events: {with_counts(account.competing)}."
     if account.censored:
         yield f"Counted as censoring: {with_counts(account.censored)}."
     if account.weights:

@@ -51,6 +51,10 @@ class ComparisonResult(Findings[Comparison]):
     def inputs(self) -> list[str]:
         return [*self.sources, *self.first.inputs]
 
+    def at(self, horizon: float) -> "ComparisonResult":
+        """The comparison at one of its horizons."""
+        return ComparisonResult(self.study.at(horizon), self.sources)
+
     def table(self) -> pd.DataFrame:
         """One row to a model and metric, with its difference from the first model."""
         tables = {name: result.table() for name, result in self.results.items()}
@@ -76,6 +80,11 @@ class ComparisonResult(Findings[Comparison]):
             "differences": _as_dicts(self.differences),
             **{name: extra for name, extra in extras.items() if extra},
             "models": self.results,
+            **(
+                {"earlier": {f"{h:g}": ComparisonResult(own) for h, own in self.study.earlier.items()}}
+                if first.earlier
+                else {}
+            ),
         }
 
 

@@ -10,6 +10,7 @@ from honestfit.report.notes import evaluation_notes
 from honestfit.report.verdict import evaluation_verdict
 from honestfit.results.findings import Scorecard
 from honestfit.results.groups import CentresResult, SubgroupsResult
+from honestfit.results.over_time import OverTimeResult
 from honestfit.studies.evaluation import Evaluation
 
 
@@ -32,12 +33,25 @@ class EvaluationResult(Scorecard[Evaluation]):
     def inputs(self) -> list[str]:
         return [*self.sources, *self.study.cases.account.paths]
 
+    @property
+    def over_time(self) -> OverTimeResult:
+        """The metrics at each of several horizons."""
+        return OverTimeResult.of(self.study.over_time, self.inputs)
+
+    def at(self, horizon: float) -> "EvaluationResult":
+        """The result at one of its horizons. It is itself at the longest."""
+        return EvaluationResult(self.study.at(horizon), self.sources)
+
     def curve(self, kind: str) -> pd.DataFrame:
         """The figures of the "calibration", "roc" or "decision" plot."""
         return curve_of(self.study.appraisal, kind)
 
     def facts(self) -> dict[str, Any]:
-        extras = {"centres": self.centres, "subgroups": self.subgroups}
+        extras = {
+            "centres": self.centres,
+            "subgroups": self.subgroups,
+            "over_time": self.study.earlier and self.over_time,
+        }
         return {
             "verdict": " ".join(evaluation_verdict(self.study)),
             **self.study.cases.facts(),

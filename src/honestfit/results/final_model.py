@@ -34,14 +34,17 @@ class FinalModel(Findings[Model]):
         return vars(self)
 
     @documenting(PredictOptions)
-    def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
+    def predict(
+        self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]
+    ) -> Vector | pd.DataFrame:
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
 
         `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
-        incomplete row gets NaN, unless the validation imputed.
+        incomplete row gets NaN, unless the validation imputed. Several times in `horizon` give a frame.
         """
         table, predicted = self._predicted(new_rows, scores, options)
-        return table.origin.spread(predicted).to_numpy().ravel()
+        spread = table.origin.spread(predicted)
+        return spread if spread.shape[1] > 1 else spread.to_numpy().ravel()
 
     @documenting(PredictOptions)
     def prediction_table(
@@ -65,6 +68,8 @@ class FinalModel(Findings[Model]):
         model = self.study.essential.under(self.study.family.under(options))
         table = model.template.open(new_rows, options).respelled(keep)
         predicted, far_out = model.predict(table, options, scores)
+        if len(options.horizon) > 1:
+            predicted = model.predict_over_time(table, options, scores)
         if far_out:
             warnings.warn(far_out_in_words(far_out), stacklevel=3)
         return table, predicted

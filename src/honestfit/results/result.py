@@ -5,6 +5,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from honestfit.core.arrays import Vector
+from honestfit.core.errors import InputError
 from honestfit.core.keywords import EvaluateOptions, PredictOptions, documenting
 from honestfit.report.notes import notes
 from honestfit.report.verdict import verdict
@@ -13,6 +14,8 @@ from honestfit.results.final_model import FinalModel
 from honestfit.results.findings import Scorecard, table_bytes
 from honestfit.results.further import ImportanceResult, LearningCurveResult
 from honestfit.results.groups import CentresResult, SubgroupsResult
+from honestfit.results.over_time import OverTimeResult
+from honestfit.results.proportional_hazards import ProportionalHazardsResult
 from honestfit.studies.assessing import SCHEME_OF_OPTION
 from honestfit.studies.permutation import Permutation
 from honestfit.studies.validation import Validation, by_other_method
@@ -115,8 +118,27 @@ class Result(Scorecard[Validation]):
         assert self.study.cases.account.origin is not None
         return self.study.cases.account.origin
 
+    @property
+    def proportional_hazards(self) -> ProportionalHazardsResult:
+        """A Cox model's tests, with a plot for each term."""
+        if self.study.hazards is None:
+            why = self.study.why_hazards_are_untested
+            raise InputError(f"This model has no test of proportional hazards, because {why}.")
+        return ProportionalHazardsResult(self.study.hazards, self.inputs)
+
+    @property
+    def over_time(self) -> OverTimeResult:
+        """The metrics at each of several horizons."""
+        return OverTimeResult.of(self.study.over_time, self.inputs)
+
+    def at(self, horizon: float) -> "Result":
+        """The result at one of its horizons. It is itself at the longest."""
+        return Result(self.study.at(horizon), self.sources)
+
     @documenting(PredictOptions)
-    def predict(self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]) -> Vector:
+    def predict(
+        self, new_rows: Any, scores: bool = False, **options: Unpack[PredictOptions]
+    ) -> Vector | pd.DataFrame:
         """Each row's risk or mean, or with `scores` its linear predictor, from the final model."""
         return self.model.predict(new_rows, scores, **options)
 
@@ -165,6 +187,8 @@ class Result(Scorecard[Validation]):
             "threshold": self.threshold,
             "importance": self.importance() if study.options.importance else None,
             "learning_curve": self.learning_curve() if study.options.learning_curve else None,
+            "over_time": self.over_time if study.earlier else None,
+            "proportional_hazards": self.proportional_hazards if study.hazards else None,
             "permutation": self.permutation and self.permutation.facts(),
         }
         return {

@@ -11,7 +11,7 @@ from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError, listing
 from honestfit.core.keywords import MODEL_OPTIONS
 from honestfit.core.options import Options
-from honestfit.families import family_for
+from honestfit.families import family_for, family_to_fit
 from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
 from honestfit.models.learner import Learner
@@ -46,7 +46,8 @@ def candidates(
         for entry, options in zip(entries.values(), each, strict=True)
     ]
     _check_alike(entries, list(entries.values()), formulas, each)
-    declared = next((entry.fixed.family for entry in entries.values() if entry.fixed), None)
+    known = (family_to_fit(entry.fixed.family, each[0]) for entry in entries.values() if entry.fixed)
+    declared = max(known, key=lambda family: not family.stated_as, default=None)  # competing risks lead
     ready = {}
     for (name, entry), cases, options in zip(
         entries.items(), prepare(table, formulas, each[0], declared), each, strict=True
@@ -105,7 +106,7 @@ def _check_alike(
     named: Iterable[str], entries: list[_Entry], formulas: list[Formula], each: list[Options]
 ) -> None:
     kinds = {
-        (formula.outcome, type(entry.fixed.family) if entry.fixed else family_for(formula.outcome, options))
+        (formula.outcome, (entry.fixed.family if entry.fixed else family_for(formula.outcome, options)).model)
         for entry, formula, options in zip(entries, formulas, each, strict=True)
     }
     if len(kinds) > 1:

@@ -16,13 +16,14 @@ from honestfit.core.errors import InputError
 from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.methods import corrected
+from honestfit.families import Family
 from honestfit.formula.design import Design
 from honestfit.metrics.base import Scored
 from honestfit.models.learner import Fit
 from honestfit.resampling.evidence import Evidence
 from honestfit.resampling.loop import refit, resample
 from honestfit.resampling.schemes import Folds
-from honestfit.studies.validation import Choice, Validation, conclude
+from honestfit.studies.validation import Choice, Validation, at_one_horizon
 
 FEWEST_FOLDS = 3
 
@@ -67,6 +68,9 @@ class _Chosen:
     def predict(self, design: Design) -> Predictions:
         return _without(self.fit.predict(self.design), self.lacking)
 
+    def under(self, family: Family) -> "_Chosen":
+        return replace(self, fit=self.fit.under(family))
+
     def lean(self) -> "_Chosen":
         return self
 
@@ -93,7 +97,7 @@ def best_of(results: Mapping[str, Validation]) -> Validation:
     ]
     evidence = _with_folds(each[first], fits, lacking)
     metrics = [m for m in candidates[first].assessment.metrics if m.needs not in lacking]
-    validation = conclude(candidates[first].learner, Assessment(evidence, metrics, ["cv"]))
+    validation = at_one_horizon(candidates[first].learner, Assessment(evidence, metrics, ["cv"]))
 
     ranked = sorted(range(len(names)), key=lambda k: -np.nan_to_num(figures[k], nan=-np.inf))
     choice = Choice(

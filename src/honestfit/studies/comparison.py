@@ -1,22 +1,25 @@
 """Several models on the same rows and resamples: which is best, and does the new one add anything?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from honestfit.cases.cases import Cases, complete_rows
+from honestfit.core.arrays import cached
 from honestfit.core.keywords import CompareOptions, keys
 from honestfit.core.options import Options
 from honestfit.estimates.differences import Difference, difference, outside_difference
 from honestfit.estimates.estimate import Assessment
+from honestfit.models.learner import Learner
 from honestfit.models.model import Model
 from honestfit.models.updating import Fixed
 from honestfit.resampling.schemes import enough_repeats
 from honestfit.studies.assessing import assess, refuse_idle_options, schemes_for
-from honestfit.studies.candidates import Candidate, candidates
+from honestfit.studies.candidates import candidates
 from honestfit.studies.choosing import best_of
+from honestfit.studies.horizons import chosen_horizon
 from honestfit.studies.validation import (
     Validation,
     checked_outside_data,
@@ -45,6 +48,27 @@ class Comparison:
     def first(self) -> Validation:
         return self.results[self.baseline]
 
+    @cached
+    def earlier(self) -> dict[float, "Comparison"]:
+        """At each horizon but the longest, without the choice of a winner, which takes fits of its own."""
+        found = {}
+        for horizon in self.first.earlier:
+            each = [result.earlier[horizon] for result in self.results.values()]
+            learners, outside = (
+                [own.learner for own in each],
+                [own.external.cases if own.external else None for own in each],
+            )
+            assessments = _by_one_method(learners, [own.assessment for own in each])
+            found[horizon] = _compared(
+                self.results, map(conclude, learners, assessments, outside), ranks=False
+            )
+        return found
+
+    def at(self, horizon: float) -> "Comparison":
+        if (found := self.earlier.get(chosen_horizon(self.first.cases, horizon))) is None:
+            return self
+        return replace(found, best=self.best and best_of(found.results))
+
 
 def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Comparison:
     Options().updated(given, keys(CompareOptions), "compare")
@@ -56,25 +80,36 @@ def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Compari
     for _, cases, options in each if table is not None else []:
         table = checked_outside_data(table, cases, options)
 
-    assessments = _by_one_method(each, shared.repeats or max(enough_repeats(cases) for _, cases, _ in each))
+    repeats = shared.repeats or max(enough_repeats(cases) for _, cases, _ in each)
     learners = [learner for learner, _, _ in each]
+    assessments = _by_one_method(
+        learners,
+        [assess(learner, cases, replace(own, repeats=repeats), own.selects) for learner, cases, own in each],
+    )
     outside: Sequence[Cases | None] = [None] * len(each)
     if table is not None:
         outside = _same_outside_rows(table, list(map(final_model, learners, assessments)), shared)
-    results = dict(zip(named, map(conclude, learners, assessments, outside), strict=True))
+    return _compared(named, map(conclude, learners, assessments, outside), ranks)
+
+
+def _compared(names: Iterable[str], validations: Iterable[Validation], ranks: bool) -> Comparison:
+    results = dict(zip(names, validations, strict=True))
     first, *others = results
     return Comparison(
         results,
         {name: _differences(results[name], results[first]) for name in others},
-        {name: _outside_differences(results[name], results[first]) for name in others if table is not None},
+        {
+            name: _outside_differences(results[name], results[first])
+            for name in others
+            if results[name].external
+        },
         best_of(results) if ranks else None,
     )
 
 
-def _by_one_method(each: Sequence[Candidate], repeats: int) -> list[Assessment]:
+def _by_one_method(learners: Sequence[Learner], own: Sequence[Assessment]) -> list[Assessment]:
     assessments = []
-    for learner, cases, options in each:
-        assessment = assess(learner, cases, replace(options, repeats=repeats), options.selects)
+    for learner, assessment in zip(learners, own, strict=True):
         if isinstance(learner, Fixed):
             assessment = replace(assessment, evidence=replace(assessment.evidence, is_fixed=True), doubts=())
         assessments.append(assessment)

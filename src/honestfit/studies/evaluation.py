@@ -1,7 +1,7 @@
 """Scoring a fitted model, as it stands, on rows that it has never seen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from honestfit.cases.cases import Cases
@@ -15,6 +15,7 @@ from honestfit.formula.syntax import Expression, names_in
 from honestfit.metrics.catalogue import catalogue, choose_metrics
 from honestfit.models.model import Model
 from honestfit.studies.groups import Centres, Subgroups, plain_centres, plain_subgroups
+from honestfit.studies.horizons import OverTime, cases_at, chosen_horizon
 from honestfit.tables.table import Table
 
 
@@ -25,6 +26,7 @@ class Evaluation:
     metrics: Mapping[str, Estimate]
     centres: Centres | None = None
     subgroups: Subgroups | None = None
+    earlier: Mapping[float, "Evaluation"] = field(default_factory=dict)  # at each horizon but the longest
 
     @property
     def cases(self) -> Cases:
@@ -37,6 +39,13 @@ class Evaluation:
     @property
     def lead(self) -> Estimate:
         return next(iter(self.metrics.values()))
+
+    @property
+    def over_time(self) -> "OverTime[Evaluation] | None":
+        return OverTime({**self.earlier, self.cases.family.horizons[-1]: self}) if self.earlier else None
+
+    def at(self, horizon: float) -> "Evaluation":
+        return self.earlier.get(chosen_horizon(self.cases, horizon), self)
 
 
 def evaluate(model: Model, cases: Cases, options: Options) -> Evaluation:
@@ -58,6 +67,10 @@ def evaluate(model: Model, cases: Cases, options: Options) -> Evaluation:
         estimates,
         plain_centres(appraisal, metrics, options.by) if options.by else None,
         plain_subgroups(appraisal, metrics, options.subgroups) if options.subgroups else None,
+        {
+            horizon: evaluate(model, cases_at(cases, horizon), replace(options, horizon=(horizon,)))
+            for horizon in cases.family.horizons[:-1]
+        },
     )
 
 

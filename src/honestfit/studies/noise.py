@@ -11,14 +11,15 @@ import pandas as pd
 from honestfit.cases.cases import Cases
 from honestfit.cases.prepare import prepare
 from honestfit.core import limits, parallel
-from honestfit.core.checks import several, whole
+from honestfit.core.checks import several, switch, whole
 from honestfit.core.errors import InputError
 from honestfit.core.keywords import NoiseOptions, keys
 from honestfit.core.options import Options
 from honestfit.core.progress import tracked
 from honestfit.core.streams import stream
 from honestfit.estimates.methods import corrected, value_of
-from honestfit.families import Family, family_of_model
+from honestfit.families import Family, check_options, family_of_model
+from honestfit.families.competing import CompetingFamily
 from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
 from honestfit.models.finishing import in_words
@@ -50,7 +51,9 @@ class NoiseStudy:
         return groups.mean().join(groups.sem(), rsuffix="_error")
 
 
-def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Mapping[str, Any]) -> NoiseStudy:
+def noise_study(
+    rows: Any, events: Any, predictors: Any, tables: Any, competing: Any, given: Mapping[str, Any]
+) -> NoiseStudy:
     options = Options.of({"penalty": "none"} | {name: v for name, v in given.items() if v is not None})
     Options().updated(given, keys(NoiseOptions), "a noise study")
     rows, tables = whole(10, limits.CELLS)("rows", rows), whole(2)("tables", tables)
@@ -59,6 +62,10 @@ def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Map
         raise InputError("predictors must list at least one number of columns, such as [2, 10, 100].")
     limits.check_table(rows, sizes[-1])
     family = family_of_model("cox" if predicts_survival(options.model) else options.model)
+    if switch("competing", competing):
+        if options.model not in (None, CompetingFamily.model):
+            raise InputError("competing= needs the built-in Cox model.")
+        check_options(family := CompetingFamily, options)
     if (events := whole(1)("events", events)) > rows and "event" in family.takes:
         raise InputError(f"events={events} is more than rows={rows}.")
 
@@ -68,7 +75,7 @@ def noise_study(rows: Any, events: Any, predictors: Any, tables: Any, given: Map
     results = parallel.in_processes(functools.partial(_one_table, draw), tasks, options.jobs)
     labels, values = zip(*tracked(results, len(tasks), "Noise tables", options.progress), strict=True)
     estimates = pd.DataFrame(list(values), pd.Index([size for size, _ in tasks], name="predictors"))
-    model = in_words(options, family.model)
+    model = in_words(options, family.name if competing else family.model)
     return NoiseStudy(rows, example.events, options, model, labels[0], example.family.chance, estimates)
 
 

@@ -43,6 +43,9 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     table = with_outcome(model.template.open(table, options), y, model.family.expression)
     (cases,) = prepare(table, [formula_of(model, table, options, options.add)], options, model.family)
 
+    if cases.account.competing:
+        raise InputError("A model cannot be updated under competing=. Validate a new one on these data.")
+
     before = model.under(cases.family)
     assert before.regression is not None
     updating = Updating(before.regression, _steps(before.regression, options))

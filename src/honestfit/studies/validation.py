@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -25,10 +25,12 @@ from honestfit.studies import selection
 from honestfit.studies.assessing import assess, reassess, refuse_idle_options, schemes_for
 from honestfit.studies.evaluation import Evaluation, evaluate
 from honestfit.studies.groups import Centres, Subgroups, corrected_subgroups, unseen_centres
+from honestfit.studies.horizons import OverTime, assessment_at, cases_at, chosen_horizon
 from honestfit.studies.importance import Importance, importance
 from honestfit.studies.learning_curve import LearningCurve, learning_curve
 from honestfit.studies.out_of_fold import out_of_fold
 from honestfit.studies.permutation import Permutation, permutation_test
+from honestfit.studies.proportional_hazards import ProportionalHazards, proportional_hazards, why_untested
 from honestfit.tables.table import Table
 
 
@@ -61,6 +63,7 @@ class Validation:
     permutation: Permutation | None = None
     update: Update | None = None
     choice: Choice | None = None  # if it is of the best of several models
+    earlier: Mapping[float, "Validation"] = field(default_factory=dict)  # at each horizon but the longest
 
     @property
     def cases(self) -> Cases:
@@ -106,6 +109,31 @@ class Validation:
     def shrunk(self) -> Model:
         return self.assessment.once(_shrunk)
 
+    @property
+    def over_time(self) -> "OverTime[Validation] | None":
+        return OverTime({**self.earlier, self.cases.family.horizons[-1]: self}) if self.earlier else None
+
+    def at(self, horizon: float) -> "Validation":
+        """A permutation test shares no fits, and so is run again only here."""
+        if (horizon := chosen_horizon(self.cases, horizon)) == self.cases.family.horizon:
+            return self
+        if self.choice:
+            raise InputError(f"The winner may differ by horizon. Use comparison.at({horizon:g}).best.")
+        found = self.earlier[horizon]
+        return replace(
+            found,
+            update=self.update and replace(self.update, before=self.update.before.at(horizon)),
+            permutation=self.permutation and permutation_test(found.learner, found.assessment),
+        )
+
+    @property
+    def why_hazards_are_untested(self) -> str | None:
+        return "it is never refitted" if self.is_fixed else why_untested(self.cases, self.model, self.options)
+
+    @cached
+    def hazards(self) -> ProportionalHazards | None:
+        return None if self.why_hazards_are_untested else proportional_hazards(self.cases, self.model)
+
     @cached
     def out_of_fold(self) -> pd.DataFrame:
         return out_of_fold(self.learner, self.assessment)
@@ -135,6 +163,8 @@ class Validation:
 def validate(learner: Learner, cases: Cases, options: Options, with_harrell: bool = False) -> Validation:
     with_bootstrap = with_harrell or options.selects  # whose refits say how often each term is kept
     refuse_idle_options(options, schemes_for(cases, options, with_bootstrap))
+    if options.shrink:
+        _check_shrinkable(cases)
     table, options = options.external, replace(options, external=None)
     if table is None:
         return conclude(learner, assess(learner, cases, options, with_bootstrap))
@@ -156,6 +186,17 @@ def by_other_method(validation: Validation, options: Options) -> Validation:
 
 
 def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = None) -> Validation:
+    earlier = {
+        horizon: at_one_horizon(
+            *assessment_at(learner, assessment, horizon), outside and cases_at(outside, horizon)
+        )
+        for horizon in assessment.cases.family.horizons[:-1]
+    }
+    permutation = permutation_test(learner, assessment) if assessment.options.permutations else None
+    return replace(at_one_horizon(learner, assessment, outside), permutation=permutation, earlier=earlier)
+
+
+def at_one_horizon(learner: Learner, assessment: Assessment, outside: Cases | None = None) -> Validation:
     options = assessment.options
 
     def on_outside_data(model: Model) -> Evaluation | None:
@@ -173,7 +214,6 @@ def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = N
         external_shrunk=on_outside_data(assessment.once(_shrunk)) if options.shrink else None,
         centres=unseen_centres(assessment, options.by) if options.by else None,
         subgroups=corrected_subgroups(assessment, options.subgroups) if options.subgroups else None,
-        permutation=permutation_test(learner, assessment) if options.permutations else None,
     )
 
 
@@ -210,7 +250,16 @@ def _finished(assessment: Assessment) -> Model:
     return finish(assessment.cases, assessment.evidence.final, options)
 
 
+def _check_shrinkable(cases: Cases) -> None:
+    if cases.family.links > 1:
+        raise InputError(
+            f"shrink needs one linear predictor, and a {cases.family.name} model has several. "
+            "Use penalty='ridge'."
+        )
+
+
 def _shrunk(assessment: Assessment) -> Model:
+    _check_shrinkable(assessment.cases)
     cases, options = assessment.cases, assessment.options
     slope = assessment.curve(SLOPE).estimate.item() if not options.outside_model else 1
     model = finish(cases, assessment.evidence.final, options, shrinkage_by(slope, options))

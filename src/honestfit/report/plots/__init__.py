@@ -6,18 +6,21 @@ from functools import partial
 from typing import Any
 
 from honestfit.estimates.curves import Source, kinds_of
-from honestfit.report.plots import comparisons, curves, further, resamples, studies
+from honestfit.report.plots import comparisons, curves, further, hazards, over_time, resamples, studies
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Subgroups
+from honestfit.studies.horizons import OverTime
 from honestfit.studies.importance import Importance
 from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
+from honestfit.studies.proportional_hazards import ProportionalHazards
 from honestfit.studies.validation import Validation
 
 KINDS = (
     *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
     *("importance", "learning-curve"),
+    *("over-time", "hazards", "external-over-time"),
     *(f"external-{kind}" for kind in curves.CAPTIONS),
 )
 
@@ -34,7 +37,13 @@ def plots_of(study: object) -> dict[str, Plot]:
         case Validation():
             return _of_validation(study)
         case Evaluation():
-            return _curves(study.appraisal) | plots_of(study.centres) | plots_of(study.subgroups)
+            plots = _curves(study.appraisal) | _main("over-time", study.over_time)
+            return plots | plots_of(study.centres) | plots_of(study.subgroups)
+        case OverTime():
+            names = over_time.metrics_of(study)
+            return {name: Plot(partial(over_time.draw, study, name), over_time.CAPTION) for name in names}
+        case ProportionalHazards():
+            return {term: Plot(partial(hazards.draw, study, term), hazards.CAPTION) for term in study.curved}
         case Centres():
             how = " as scored by the model fitted to the others" if study.refitted else ""
             caption = f"Each {study.column}{how}, with 95% intervals."
@@ -77,6 +86,7 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
         )
     plots |= plots_of(result.importance) if result.options.importance else {}
     plots |= plots_of(result.learning_curve) if result.options.learning_curve else {}
+    plots |= _main("over-time", result.over_time) | _main("hazards", result.hazards)
     plots |= plots_of(result.centres) | plots_of(result.subgroups)
     return plots | {f"external-{kind}": plot for kind, plot in plots_of(result.external).items()}
 
@@ -93,6 +103,12 @@ def _of_comparison(study: Comparison) -> dict[str, Plot]:
             if any(kind in kinds_of(source) for source in sources.values()):
                 plots[prefix + kind] = Plot(partial(comparisons.overlaid, kind, sources, where), caption)
     return plots
+
+
+def _main(kind: str, study: object) -> dict[str, Plot]:
+    """The first of a part's plots, under the name that it has in the whole."""
+    main = next(iter(plots_of(study).values()), None)
+    return {kind: main} if main else {}
 
 
 def _curves(source: Source) -> dict[str, Plot]:
