@@ -50,7 +50,7 @@ def test_a_subset_applies_to_outside_data_that_have_its_columns():
     assert len(run(frame, subset="age >= 40", external=frame[:120]).external.study.cases) == 60
     whole = run(frame, subset="age >= 40", external=frame.drop(columns="age")).external.study.cases
     assert len(whole) == 240
-    assert "not taken" in whole.notes[0]
+    assert "not taken" in whole.account.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_nobody_is_on_both_sides_of_a_holdout():
     frame = trials().assign(patient_id=[*range(230), *range(10)])
     outside = run(frame, holdout="trial == 'C'").external.study.cases
     assert len(outside) == 70
-    assert "10 that share their 'patient_id'" in outside.notes[0]
+    assert "10 that share their 'patient_id'" in outside.account.notes[0]
     assert len(run(frame, holdout="trial == 'C'", cluster="none").external.study.cases) == 80
 
     visits = pd.concat([simulated(60).assign(patient_id=range(60), visit=visit) for visit in (1, 2)])

@@ -24,6 +24,14 @@ def dot(a: Vector, b: Vector) -> float:
 
 
 @inner
+def sum_of(values: Vector) -> float:
+    total = 0.0
+    for i in range(len(values)):
+        total += values[i]
+    return total
+
+
+@inner
 def add_scaled(target: Vector, factor: float, source: Vector) -> None:
     for i in range(len(target)):
         target[i] += factor * source[i]

@@ -17,9 +17,29 @@ def as_row(values: Any) -> Matrix:
     return np.array(values, dtype=np.float64).reshape(1, -1)
 
 
-def positive_class(values: Any, rows: int) -> Any:
-    values = np.asarray(values)
-    return values[:, 1] if values.shape == (rows, 2) else values
+def from_function(returned: Any, rows: int, target: Any, family: Family) -> Predictions:
+    """`target` is the outcome that it was given."""
+    values = np.asarray(returned)
+    if family.classes:
+        return _of_classes(values, np.unique(target), family)
+    return family.from_values(as_row(values[:, 1] if values.shape == (rows, 2) else values))
+
+
+def _of_classes(risks: Any, seen: Any, family: Family) -> Predictions:
+    """There is a column to each class, or to each that the training rows had."""
+    risks, count = np.asarray(risks, dtype=np.float64), len(family.classes)
+    is_shaped = risks.ndim == 2 and risks.shape[1] in (count, len(seen))
+    if not is_shaped or not (risks >= 0).all() or not np.allclose(risks.sum(axis=1), 1, atol=1e-4):
+        raise ValueError(f"the model must give each row {count} risks, one for each class, that sum to 1")
+    whole = np.zeros((1, len(risks), count))
+    whole[0][:, slice(None) if risks.shape[1] == count else seen] = risks
+    return family.from_values(whole)
+
+
+def _ask_classes(estimator: Any, inputs: Any, family: Family) -> Predictions:
+    if not hasattr(estimator, "predict_proba"):
+        raise ValueError("a model of several classes needs predict_proba; wrap it in CalibratedClassifierCV")
+    return _of_classes(estimator.predict_proba(inputs), getattr(estimator, "classes_", ()), family)
 
 
 def _ask_probabilities(estimator: Any, inputs: Any, family: Family) -> Predictions:
@@ -86,4 +106,9 @@ def _steps_at(times: Vector, survival: Vector, horizons: tuple[float, ...]) -> V
     return np.where(passed > 0, survival[passed - 1], 1.0)
 
 
-ASKING = {"probabilities": _ask_probabilities, "values": _ask_values, "survival": _ask_survival}
+ASKING = {
+    "probabilities": _ask_probabilities,
+    "classes": _ask_classes,
+    "values": _ask_values,
+    "survival": _ask_survival,
+}

@@ -17,9 +17,11 @@ def coefficients(model: Model) -> pd.Series | None:
     """With several linear predictors, each label starts with what its own is for."""
     if (fit := model.regression) is None:
         return None
+    intercepts = model.family.intercepts(fit.baseline, fit.coefficients[0, 0])
     names = model.spec.names[_shown(fit)]
     labels = [f"{link}: {name}" if link else name for link in model.family.link_names for name in names]
-    return pd.Series(fit.coefficients[:, _shown(fit)].ravel(), labels, name="coefficient")
+    values = np.append([*intercepts.values()], fit.coefficients[:, _shown(fit)])
+    return pd.Series(values, [*intercepts, *labels], name="coefficient")
 
 
 def coefficient_table(model: Model) -> pd.DataFrame:
@@ -27,16 +29,17 @@ def coefficient_table(model: Model) -> pd.DataFrame:
     if (values := coefficients(model)) is None or (fit := model.regression) is None:
         raise InputError("Only a built-in model has a table of coefficients.")
     table, spec = values.rename_axis("term").to_frame(), model.spec
+    before = (len(values) - fit.coefficients[:, _shown(fit)].size, 0)  # intercepts that the baseline holds
     if model.uncertainty:
         errors = np.full(fit.coefficients.shape, np.nan)
         errors[:, fit.used] = np.sqrt(model.uncertainty.covariance.diagonal()).reshape(len(errors), -1)
-        table["standard_error"] = errors[:, _shown(fit)].ravel()
+        table["standard_error"] = np.pad(errors[:, _shown(fit)].ravel(), before, constant_values=np.nan)
         half = student(model.uncertainty.degrees) * table.standard_error
         table["low"], table["high"] = values - half, values + half
     if (ratio := model.family.ratio) and (model.uncertainty or model.imputer):
         # Of one unit, which means nothing for the intercept or a piece of a curve.
         is_plain = np.array([not set(term) & spec.curved for term in spec.terms] + [False])
-        plain_rows = np.tile(is_plain[spec.owners][_shown(fit)], len(fit.coefficients))
+        plain_rows = np.pad(np.tile(is_plain[spec.owners][_shown(fit)], len(fit.coefficients)), before)
         for column, name in {"coefficient": ratio, "low": f"{ratio}_low", "high": f"{ratio}_high"}.items():
             if column in table:
                 table[name] = np.exp(table[column].clip(upper=700)).where(plain_rows)

@@ -6,8 +6,8 @@ import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.compiled import inner, kernel
-from honestfit.core.linear_algebra import add_scaled, dot
-from honestfit.families.likelihood import held_out_loss, likelihood
+from honestfit.core.linear_algebra import add_scaled, dot, sum_of
+from honestfit.families.likelihood import held_out_loss, likelihood, link_count
 
 OUTER_SLACK = 100  # a Newton step leaves a far smaller error than its own size
 MOST_SWEEPS = 1000
@@ -22,7 +22,7 @@ def descend(
     held_out: Vector,
     penalties: Matrix,
     strengths: Vector,
-    beta: Vector,
+    beta: Matrix,
     link: Vector,
     null_loss: float,
     precision: float,
@@ -30,47 +30,58 @@ def descend(
 ) -> tuple[Vector, bool]:
     """Minimise loss + strength * (lasso * |b| + ridge * b^2 / 2), for each strength in turn.
 
+    A column's b, which is its row of `beta`, has a number for each link, and they reach zero together.
     `penalties` holds each column's lasso and ridge weights and its weighted length. `beta` and `link` are
     moved in place. Returns the loss on the held-out rows at each strength, and whether the path has ended.
 
     A column at zero is looked at only when it could have become due: its gradient cannot have changed by
     more than its length times the distance that the scaled residuals have travelled since the last look.
     """
-    width, rows = columns.shape
+    (width, rows), links = columns.shape, link_count(outcome)
     lasso, ridge, lengths = penalties[0], penalties[1], penalties[2]
-    beta_before, due, link_before, dual = np.zeros(width), np.zeros(width), np.zeros(rows), np.zeros(rows)
-    residual, curvature, losses = np.zeros(rows), np.zeros(rows), np.zeros(len(strengths))
-    members, work, row_work = np.zeros(width + 1, np.intp), np.empty((width, rows)), np.zeros((3, rows))
-    column_work = np.empty((width, 4))
+    beta_before, due, link_before = np.zeros((width, links)), np.zeros(width), np.zeros(len(link))
+    residual, curvature, losses = np.zeros(len(link)), np.zeros(rows), np.zeros(len(strengths))
+    members, work = np.zeros(width + 1, np.intp), np.empty((width, rows))
+    dual, row_work, column_work = (
+        np.zeros((links, rows)),
+        np.zeros((2 + links, rows)),
+        np.empty((width, 3 + links)),
+    )
+    pulls, lightness, turns = np.zeros(links), np.zeros(rows), np.zeros(width, np.intp)
+    for i in range(rows):
+        lightness[i] = 1 / max(weights[i], 1e-100)
     size = live_steps = 0
     for j in range(width):
-        if beta[j] != 0:
+        if _overlap(beta, beta, j, links) != 0:
             members[size], due[j] = j, np.inf
             size += 1
     travelled, loss, tolerance = 0.0, null_loss, precision * null_loss
     for step, strength in enumerate(strengths):
         size = _extrapolate(
-            columns, members[:size], lasso, beta, beta_before, link, link_before, due, step > 1
+            columns, members[:size], lasso, beta, beta_before, link, link_before, due, step > 1, links
         )
-        loss_before = loss
+        loss_before, weakness = loss, 1 / strength
         for _ in range(MOST_STEPS):
             loss = likelihood(outcome, weights, link, residual, curvature)
             distance = 0.0
-            for i in range(rows):
-                scaled = residual[i] / strength
-                distance += (scaled - dual[i]) ** 2 / max(weights[i], 1e-100)
-                dual[i] = scaled
-                curvature[i] = max(curvature[i], 1e-5 * min(abs(residual[i]), weights[i]), 1e-100)
+            for k in range(links):
+                for i in range(rows):
+                    own = residual[k * rows + i]
+                    distance += (own * weakness - dual[k, i]) ** 2 * lightness[i]
+                    dual[k, i] = own * weakness
+                    curvature[i] = max(curvature[i], 1e-5 * min(abs(own), weights[i]), 1e-100)
             travelled += np.sqrt(distance)
             for j in range(width):
                 if due[j] <= travelled:
-                    slack = lasso[j] - abs(dot(columns[j], dual))
+                    for k in range(links):
+                        pulls[k] = dot(columns[j], dual[k])
+                    slack = lasso[j] - _length(pulls, links)
                     due[j] = travelled + slack / lengths[j] if slack > 0 else np.inf
                     members[size] = j
                     size += slack <= 0
             change, gain = _quadratic_step(
                 columns, members[:size], lasso, ridge, strength, residual, curvature, beta, link, tolerance,
-                work, row_work, column_work,
+                work, row_work, column_work, pulls, turns, links,
             )  # fmt: skip
             loss -= gain
             if change < OUTER_SLACK * tolerance:
@@ -78,7 +89,7 @@ def descend(
         losses[step] = held_out_loss(outcome, weights, held_out, link)
         live = False
         for j in members[:size]:
-            live |= (beta[j] != 0) & (lasso[j] + ridge[j] > 0)
+            live |= (_overlap(beta, beta, j, links) != 0) & (lasso[j] + ridge[j] > 0)
         live_steps += live
         explained = null_loss - loss
         if (
@@ -93,27 +104,43 @@ def descend(
 
 
 @inner
+def _overlap(a: Matrix, b: Matrix, j: int, links: int) -> float:
+    total = 0.0
+    for k in range(links):
+        total += a[j, k] * b[j, k]
+    return total
+
+
+@inner
+def _length(values: Vector, links: int) -> float:
+    return abs(values[0]) if links == 1 else np.sqrt(dot(values, values))
+
+
+@inner
 def _extrapolate(
     columns: Matrix,
     members: Indices,
     lasso: Vector,
-    beta: Vector,
-    beta_before: Vector,
+    beta: Matrix,
+    beta_before: Matrix,
     link: Vector,
     link_before: Vector,
     due: Vector,
     onward: bool,
+    links: int,
 ) -> int:
     """Carry on as the path was going, and let go of the members at zero. Returns how many are left."""
     for i in range(len(link)):
         link[i], link_before[i] = link[i] + onward * (link[i] - link_before[i]), link[i]
-    size = 0
+    size, rows = 0, columns.shape[1]
     for j in members:
-        beta[j], beta_before[j] = beta[j] + onward * (beta[j] - beta_before[j]), beta[j]
-        if lasso[j] > 0 and beta[j] * beta_before[j] <= 0:
-            add_scaled(link, -beta[j], columns[j])
-            beta[j] = 0.0
-        if lasso[j] > 0 and beta_before[j] == 0:
+        for k in range(links):
+            beta[j, k], beta_before[j, k] = beta[j, k] + onward * (beta[j, k] - beta_before[j, k]), beta[j, k]
+        if lasso[j] > 0 and _overlap(beta, beta_before, j, links) <= 0:
+            for k in range(links):
+                add_scaled(link[k * rows : (k + 1) * rows], -beta[j, k], columns[j])
+                beta[j, k] = 0.0
+        if lasso[j] > 0 and _overlap(beta_before, beta_before, j, links) == 0:
             due[j] = 0.0
         else:
             members[size] = j
@@ -130,34 +157,38 @@ def _quadratic_step(
     strength: float,
     residual: Vector,
     curvature: Vector,
-    beta: Vector,
+    beta: Matrix,
     link: Vector,
     tolerance: float,
     work: Matrix,
     row_work: Matrix,
     column_work: Matrix,
+    pulls: Vector,
+    turns: Indices,
+    links: int,
 ) -> tuple[float, float]:
     """Solve the penalised least squares that stands in for the likelihood. Returns its size and gain."""
-    root, target, move = row_work[0], row_work[1], row_work[2]
-    total = shift = 0.0
-    for i in range(len(link)):
-        total += curvature[i]
-        shift += residual[i]
-    shift /= total
-    for i in range(len(link)):
+    root, move, rows = row_work[links], row_work[links + 1], len(curvature)  # each link's target comes first
+    total = sum_of(curvature)
+    for i in range(rows):
         root[i] = np.sqrt(curvature[i])
-        target[i] = residual[i] / root[i] - shift * root[i]
+    for k in range(links):
+        shift = sum_of(residual[k * rows : (k + 1) * rows]) / total
+        for i in range(rows):
+            row_work[k, i] = (residual[k * rows + i] - shift * curvature[i]) / root[i]
     for m, j in enumerate(members):  # centring takes the intercept out of the problem
         column, centred = columns[j], work[m]
         centre, square = dot(column, curvature) / total, 0.0
-        for i in range(len(link)):
+        for i in range(rows):
             centred[i] = (column[i] - centre) * root[i]
             square += centred[i] * centred[i]
-        column_work[m, 0], column_work[m, 1] = centre, beta[j]
-        column_work[m, 2], column_work[m, 3] = square, 1 / (square + strength * ridge[j] + 1e-100)
+        column_work[m, 0], column_work[m, 1] = centre, square
+        column_work[m, 2] = 1 / (square + strength * ridge[j] + 1e-100)
+        for k in range(links):
+            column_work[m, 3 + k] = beta[j, k]
 
     # In a fixed order, columns that share a factor undo each other's moves for hundreds of sweeps.
-    turns, state = np.zeros(len(members), np.intp), 1
+    state = 1
     for _ in range(MOST_SWEEPS):
         for m in range(len(members)):
             state = (state * 1664525 + 1013904223) & 0xFFFFFFFF
@@ -168,25 +199,32 @@ def _quadratic_step(
         for turn in range(len(members)):
             m = int(turns[turn])
             j = members[m]
-            pull = dot(work[m], target) + column_work[m, 2] * beta[j]
-            limit = strength * lasso[j]
-            change = (pull - min(max(pull, -limit), limit)) * column_work[m, 3] - beta[j]
-            if change != 0:
-                beta[j] += change
-                add_scaled(target, -change, work[m])
-                largest = max(largest, column_work[m, 2] * change * change)
+            for k in range(links):
+                pulls[k] = dot(work[m], row_work[k]) + column_work[m, 1] * beta[j, k]
+            length = _length(pulls, links)
+            left = max(length - strength * lasso[j], 0.0) * column_work[m, 2]
+            for k in range(links):
+                direction = np.copysign(1.0, pulls[k]) if links == 1 else pulls[k] / max(length, 1e-300)
+                change = direction * left - beta[j, k]
+                if change != 0:
+                    beta[j, k] += change
+                    add_scaled(row_work[k], -change, work[m])
+                    largest = max(largest, column_work[m, 1] * change * change)
         if largest < tolerance:
             break
 
-    for m, j in enumerate(members):
-        shift -= column_work[m, 0] * (beta[j] - column_work[m, 1])
-    for i in range(len(link)):
-        move[i] = shift
-    for m, j in enumerate(members):
-        add_scaled(move, beta[j] - column_work[m, 1], columns[j])
     size = gain = 0.0
-    for i in range(len(link)):
-        link[i] += move[i]
-        size += curvature[i] * move[i] * move[i]
-        gain += residual[i] * move[i]
+    for k in range(links):
+        own, own_link = residual[k * rows : (k + 1) * rows], link[k * rows : (k + 1) * rows]
+        shift = sum_of(own) / total
+        for m, j in enumerate(members):
+            shift -= column_work[m, 0] * (beta[j, k] - column_work[m, 3 + k])
+        for i in range(rows):
+            move[i] = shift
+        for m, j in enumerate(members):
+            add_scaled(move, beta[j, k] - column_work[m, 3 + k], columns[j])
+        for i in range(rows):
+            own_link[i] += move[i]
+            size += curvature[i] * move[i] * move[i]
+            gain += own[i] * move[i]
     return size, gain - size / 2

@@ -10,12 +10,13 @@ from honestfit.core.arrays import Indices, Mask, Matrix, Vector, ratio
 from honestfit.core.errors import InputError
 from honestfit.core.folds import deal_folds
 from honestfit.models.descent import descend
-from honestfit.models.problem import Problem, Solution, spreads, widened
+from honestfit.models.problem import Problem, Solution, lengths, spreads, widened
 
 PATH_LENGTH = 100
 LEAST_ALPHA = 1e-3  # no lambda makes a ridge keep nothing, so its path starts as this mixture's would
 TUNING_PRECISION = 2e-7  # glmnet's own
 FINAL_PRECISION = 1e-10
+ALL_ALIKE = 1e-6  # a loss left by the intercepts when only one class is present
 STAGE = 25  # steps that all the tuning folds take before their losses are looked at
 WELL_PAST = 1.1  # a held-out loss this many times its minimum, and still rising, will not come back
 
@@ -24,8 +25,8 @@ class _Path(NamedTuple):
     """One fit, which can be taken on through smaller and smaller lambdas."""
 
     onward: Callable[[Vector], tuple[Vector, bool]]
-    coefficients: Callable[[], Vector]
-    link: Vector
+    coefficients: Callable[[], Matrix]  # by column and link
+    link: Matrix
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,10 @@ class ElasticNet:
         factors = penalised * len(penalised) / max(penalised.sum(), 1)
         null, _ = problem.residual(weights, problem.owners < 0)
         base, residual = problem.residual(weights, problem.protected)
-        pulls = np.nan_to_num(ratio(np.abs(columns @ residual[rows]), deviations[0] * factors))
+        pulls = lengths(problem.by_link(residual)[..., rows] @ columns.T)
+        pulls = np.nan_to_num(ratio(pulls, deviations[0] * factors))
         largest = pulls.max(initial=0) / counts.sum() / max(self.alpha, LEAST_ALPHA)
-        if null.separated or largest == 0:
+        if (null.separated and null.loss < ALL_ALIKE) or largest == 0:
             return widened(base, problem.protected)
         strengths = self._path(largest, wide=counts.sum() < len(columns))
         # It also scales a measured outcome, which changes the ridge part.
@@ -71,11 +73,12 @@ class ElasticNet:
                 else (columns, penalties, None)
             )
             restore = restore if k == 0 else None  # it holds a copy of the columns
-            beta, link = np.zeros(len(few)), null.coefficients[0] - origin + problem.offset[rows]
+            beta = np.zeros((len(few), problem.links))
+            link = null.coefficients.reshape(-1, 1) - origin + problem.offset[rows]
 
             def onward(strengths: Vector) -> tuple[Vector, bool]:
                 return descend(
-                    few, outcome, training[k], held_out[k], penalties, strengths * total, beta, link,
+                    few, outcome, training[k], held_out[k], penalties, strengths * total, beta, link.ravel(),
                     null.loss * total / counts.sum(), precision, isinstance(self.rule, str),
                 )  # fmt: skip
 
@@ -90,10 +93,11 @@ class ElasticNet:
             return widened(base, problem.protected)._replace(rank=0, strength=float(strengths[-1]))
         final = path(0, FINAL_PRECISION)
         final.onward(strengths)
-        beta, link = final.coefficients(), final.link
+        beta, link = final.coefficients().T, final.link
         slopes = beta / scales[1:]
-        intercept = link[0] - problem.offset[rows[0]] - beta @ columns[:, 0] - slopes @ centres[1:]
-        return Solution(np.append(origin + intercept, slopes), strength=float(strengths[-1]))
+        intercept = link[:, 0] - problem.offset[rows[0]] - beta @ columns[:, 0] - slopes @ centres[1:]
+        coefficients = np.column_stack([origin + intercept, slopes]).ravel()
+        return Solution(problem.by_link(coefficients), strength=float(strengths[-1]))
 
     def _fold_masks(self, problem: Problem, rows: Indices, seed: int) -> Matrix:
         """Which rows each fit holds out: none for the first, the final fit, then one tuning fold each."""
@@ -155,8 +159,8 @@ def _rotated(columns: Matrix, penalties: Matrix, training: Mask) -> tuple[Matrix
     few = np.vstack([columns[free], rotation @ products])
     is_penalised = np.arange(len(few)) >= free.sum()
 
-    def restore(rotated: Vector) -> Vector:
-        beta = scales * (scaled[:, training] @ (rotated[is_penalised] @ rotation))
+    def restore(rotated: Matrix) -> Matrix:
+        beta = scales[:, None] * (scaled[:, training] @ (rotation.T @ rotated[is_penalised]))
         beta[free] = rotated[~is_penalised]
         return beta
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector
-from honestfit.core.compiled import kernel
+from honestfit.core.compiled import inner, kernel
 from honestfit.core.linear_algebra import add_combination, add_gram, add_scaled, cholesky, dot, solve
-from honestfit.families.likelihood import add_coupling, likelihood
+from honestfit.families.likelihood import add_coupling, likelihood, link_count
 
 CONVERGED, SEPARATED, ABANDONED = range(3)
 
@@ -28,26 +28,25 @@ def newton(
     There is one problem to a row of `weights`; a single set of columns, or a single start, serves them all.
     `cautious` abandons a problem that is slow or has no unique answer, where the start would show.
     """
-    problems, rows = weights.shape
-    width = columns.shape[1]
+    (problems, rows), links, each = weights.shape, link_count(outcome), columns.shape[1]
+    width, size = links * each, links * rows
     moves, losses, statuses = np.zeros((problems, width)), np.zeros(problems), np.zeros(problems, np.intp)
-    link, trial, residual, curvature = np.empty(rows), np.empty(rows), np.empty(rows), np.empty(rows)
+    link, trial, residual, curvature = np.empty(size), np.empty(size), np.empty(size), np.empty(rows)
     gradient, step, factor = np.zeros(width), np.zeros(width), np.zeros((width, width))
     for b in range(problems):
         x, w, start = columns[b % len(columns)], weights[b], starts[b % len(starts)]
-        for i in range(rows):
+        for i in range(size):
             link[i] = start[i]
         loss = likelihood(outcome, w, link, residual, curvature)
         status, gain_before = ABANDONED, 0.0
         for iteration in range(12 if cautious else 100):
-            for j in range(width):
-                gradient[j] = dot(x[j], residual)
+            for k in range(links):
+                for j in range(each):
+                    gradient[k * each + j] = dot(x[j], residual[k * rows :])
             gain = pivot = np.inf
             for fresh in range(iteration == 0, 2):
                 if fresh:
-                    factor = np.zeros((width, width))
-                    add_gram(factor, x, curvature)
-                    add_coupling(outcome, w, link, x, factor)
+                    factor = _information(x, outcome, w, link, curvature)
                     pivot = cholesky(factor)
                 solve(factor, gradient, step)
                 gain = dot(gradient, step) / 2
@@ -57,9 +56,10 @@ def newton(
                 break
             gain_before, loss_before, finished = gain, loss, gain < TOLERANCE * (loss + 0.1)
             for _ in range(MOST_CUTS):
-                for i in range(rows):
+                for i in range(size):
                     trial[i] = link[i]
-                add_combination(trial, step, x)
+                for k in range(links):
+                    add_combination(trial[k * rows : (k + 1) * rows], step[k * each :], x)
                 is_slight = gain < TOLERANCE * loss_before  # else taking it off the loss could cancel digits
                 loss = loss - gain if is_slight else likelihood(outcome, w, trial, residual, curvature)
                 if finished or loss <= loss_before:
@@ -71,8 +71,9 @@ def newton(
             add_scaled(moves[b], 1.0, step)
             if finished:
                 running = 0
-                for i in range(rows):
-                    running += (w[i] > 0) & (abs(trial[i] - link[i]) > RUNAWAY)
+                for k in range(links):
+                    for i in range(rows):
+                        running += (w[i] > 0) & (abs(trial[k * rows + i] - link[k * rows + i]) > RUNAWAY)
                 status = SEPARATED if running else CONVERGED
                 break
             link, trial = trial, link
@@ -83,8 +84,16 @@ def newton(
 @kernel
 def information(columns: Matrix, outcome: Any, weights: Vector, link: Vector) -> Matrix:
     """The lower triangle of the information matrix."""
-    curvature, matrix = np.zeros(len(link)), np.zeros((len(columns), len(columns)))
+    curvature = np.zeros(len(weights))
     likelihood(outcome, weights, link, np.zeros(len(link)), curvature)
-    add_gram(matrix, columns, curvature)
+    return _information(columns, outcome, weights, link, curvature)
+
+
+@inner
+def _information(columns: Matrix, outcome: Any, weights: Vector, link: Vector, curvature: Vector) -> Matrix:
+    links = link_count(outcome)
+    matrix = np.zeros((links * len(columns), links * len(columns)))
+    if links == 1:
+        add_gram(matrix, columns, curvature)
     add_coupling(outcome, weights, link, columns, matrix)
     return matrix

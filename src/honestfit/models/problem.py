@@ -10,7 +10,7 @@ from honestfit.core import limits
 from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
 from honestfit.core.linear_algebra import ROUNDING, combine, orthonormalise
 from honestfit.families import Outcome
-from honestfit.families.likelihood import loss_and_residual
+from honestfit.families.likelihood import link_count, loss_and_residual
 from honestfit.formula.terms import Term
 from honestfit.models.newton import CONVERGED, information, newton
 
@@ -20,9 +20,9 @@ CENTRE_ROWS = 31  # enough for a median that no outlier moves
 
 
 class Solution(NamedTuple):
-    coefficients: Vector
+    coefficients: Vector  # or a row of them to each of several links
     loss: float = np.nan
-    rank: int = 0
+    rank: int = 0  # the columns that were fitted
     separated: bool = False  # some coefficient has no finite best value
     strength: float | None = None  # lambda
 
@@ -57,7 +57,15 @@ class Problem:
         return basis[first:], recipe[first:]
 
     def link(self, coefficients: Vector) -> Vector:
-        return combine(coefficients[None], self.columns)[0] + self.offset
+        return (combine(coefficients.reshape(-1, len(self.columns)), self.columns) + self.offset).ravel()
+
+    @property
+    def links(self) -> int:
+        return link_count(self.outcome)
+
+    def by_link(self, values: Vector) -> Matrix:
+        """From the kernels' layout, if there are several links."""
+        return values if self.links == 1 else values.reshape(self.links, -1)
 
     def residual(self, weights: Vector, keep: Mask) -> tuple[Solution, Vector]:
         """The fit of some columns, and what it leaves for the others to explain."""
@@ -93,7 +101,7 @@ def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution
     if not full.separated:
         moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], link[None], True)
         if statuses[0] == CONVERGED:
-            return Solution(full.coefficients + moves[0] @ recipe, losses[0], full.rank)
+            return Solution(full.coefficients + problem.by_link(moves[0]) @ recipe, losses[0], full.rank)
     return from_scratch(problem, weights)
 
 
@@ -112,9 +120,14 @@ def _without_start(problem: Problem, weights: Vector, seed: int) -> Solution:
 
 def widened(solution: Solution, keep: Mask) -> Solution:
     """A narrowed problem's solution, with zeros for the columns that were left out."""
-    coefficients = np.zeros(len(keep))
-    coefficients[keep] = solution.coefficients
+    coefficients = np.zeros((*solution.coefficients.shape[:-1], len(keep)))
+    coefficients[..., keep] = solution.coefficients
     return solution._replace(coefficients=coefficients)
+
+
+def lengths(values: Matrix) -> Vector:
+    """Of each column's, or each row's, values for all the links."""
+    return np.abs(values) if values.ndim == 1 else np.linalg.norm(values, axis=0)
 
 
 def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
@@ -126,9 +139,10 @@ def spreads(columns: Matrix, weights: Matrix) -> tuple[Matrix, Matrix]:
 
 
 def _climb(problem: Problem, basis: Matrix, recipe: Matrix, weights: Vector) -> Solution:
-    moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], problem.offset[None], False)
+    start = problem.offset[None].repeat(problem.links, axis=0).reshape(1, -1)
+    moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], start, False)
     separated = statuses[0] != CONVERGED and not problem.outcome.has_scale
-    solution = Solution(moves[0] @ recipe, losses[0], len(basis), bool(separated))
+    solution = Solution(problem.by_link(moves[0]) @ recipe, losses[0], len(basis), bool(separated))
     return _past_outliers(problem, weights, solution) if separated else solution
 
 
@@ -139,10 +153,10 @@ def _past_outliers(problem: Problem, weights: Vector, stalled: Solution) -> Solu
     and their fit is the answer provided that it too predicts those rows perfectly. Any others are put back.
     """
     residual = loss_and_residual(problem.outcome, weights, problem.link(stalled.coefficients))[1]
-    aside = (weights > 0) & (np.abs(residual) < SETTLED * (stalled.loss + 1))
+    aside = (weights > 0) & (lengths(problem.by_link(residual)) < SETTLED * (stalled.loss + 1))
     best = stalled
     while aside.any() and (rest := weights * ~aside).any():
-        blank = (problem.columns @ rest == 0) & (stalled.coefficients != 0)
+        blank = (problem.columns @ rest == 0) & (lengths(stalled.coefficients) != 0)
         if not (np.abs(problem.columns[blank]) @ rest).all():  # a whole category, as is usual: quickly seen
             break
         basis, recipe = problem.basis(rest)
@@ -153,7 +167,7 @@ def _past_outliers(problem: Problem, weights: Vector, stalled: Solution) -> Solu
             break
         loss, residual = loss_and_residual(problem.outcome, weights, link)
         best = fit._replace(loss=loss) if loss < best.loss else best._replace(separated=False)
-        if not (pulling := aside & (np.abs(residual) > NO_PULL * weights)).any():
+        if not (pulling := aside & (lengths(problem.by_link(residual)) > NO_PULL * weights)).any():
             break
         aside &= ~pulling
     return best

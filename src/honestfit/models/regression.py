@@ -32,6 +32,7 @@ class RegressionFit:
     @classmethod
     def of(cls, cases: Cases, weights: Vector, solutions: list[Solution]) -> "RegressionFit":
         coefficients, first = np.vstack([solution.coefficients for solution in solutions]), solutions[0]
+        coefficients = cases.family.from_solved(coefficients)
         baseline = baseline_of(cases, weights, coefficients, whole=False)
         separated = any(solution.separated for solution in solutions)
         return cls(cases.family, coefficients, baseline, first.loss, first.rank, separated, first.strength)

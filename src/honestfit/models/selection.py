@@ -8,7 +8,8 @@ import numpy as np
 from honestfit.core.arrays import Vector, ratio
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.families.likelihood import derivatives
-from honestfit.models.problem import Problem, Solution, Solver, for_one_use, from_scratch, widened
+from honestfit.models.newton import information
+from honestfit.models.problem import Problem, Solution, Solver, for_one_use, from_scratch, lengths, widened
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Backward:
         kept = {int(term): frozenset(problem.terms[term]) for term in np.unique(owners[1:])}
         protected, widths = set(owners[problem.protected]), np.bincount(owners[1:]).tolist()
         keep, current = np.ones(len(owners), bool), from_scratch(own, counts)
+        links = problem.links
         deviance = functools.partial(own.outcome.deviance, rows=counts.sum())
         without = dict.fromkeys(kept, current)
         while True:
@@ -30,7 +32,7 @@ class Backward:
             # Only a term whose bound is the lowest needs fitting again.
             now, refitted = deviance(current.loss), set()
             worth = {
-                term: self._worth(deviance(without[term].loss) - now, widths[term])
+                term: self._worth(deviance(without[term].loss) - now, links * widths[term])
                 for term in reversed(kept)
                 if term not in protected and not any(kept[term] < other for other in kept.values())
             }
@@ -42,7 +44,9 @@ class Backward:
                     break
                 refitted.add(weakest)
                 smaller = without[weakest] = from_scratch(own.narrowed(keep & (owners != weakest)), counts)
-                worth[weakest] = self._worth(deviance(smaller.loss) - now, current.rank - smaller.rank)
+                worth[weakest] = self._worth(
+                    deviance(smaller.loss) - now, links * (current.rank - smaller.rank)
+                )
             del kept[weakest]
             keep, current = keep & (owners != weakest), without[weakest]
 
@@ -86,5 +90,9 @@ def column_scores(problem: Problem, weights: Vector) -> Vector:
     basis, _ = orthonormalise(base.columns, curvature)
     overlaps, squares = columns @ (basis * curvature).T, (columns * columns) @ curvature
     left = squares - np.vecdot(overlaps, overlaps)
-    pulls = columns @ residual - overlaps @ (basis @ residual)
-    return np.abs(pulls) / np.sqrt(np.where(left > 1e-12 * squares, left, np.inf))
+    residual = problem.by_link(residual)
+    if problem.links > 1:  # so that each class counts as in an analysis of variance
+        variances, axes = np.linalg.eigh(information(base.columns[:1], problem.outcome, weights, link))
+        residual = (axes / np.sqrt(np.maximum(variances, 1e-6))).T @ residual
+    pulls = residual @ columns.T - (residual @ basis.T) @ overlaps.T
+    return lengths(pulls) / np.sqrt(np.where(left > 1e-12 * squares, left, np.inf))

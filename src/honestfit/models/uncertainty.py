@@ -9,7 +9,7 @@ from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import Options
 from honestfit.families import Outcome
-from honestfit.families.likelihood import row_scores
+from honestfit.families.likelihood import link_count, row_scores
 from honestfit.models.newton import information
 from honestfit.models.regression import RegressionFit, links_of
 
@@ -42,8 +42,11 @@ def uncertainty(cases: Cases, fit: RegressionFit) -> Uncertainty:
 
     weights = np.ones(len(cases)) if fit.shift else cases.weights
     columns, links = cases.design.matrix[fit.used], links_of(fit.coefficients, cases.design) - fit.shift
-    parts = zip(cases.family.parts(cases.outcome), links, strict=True)
-    covariance = block_diag(*(_covariance(outcome, columns, weights, link) for outcome, link in parts))
+    parts, mixing = cases.family.parts(cases.outcome), cases.family.from_solved(np.eye(len(links)))
+    each = zip(parts, np.linalg.solve(mixing, links).reshape(len(parts), -1), strict=True)
+    covariance = block_diag(*(_covariance(outcome, columns, weights, link) for outcome, link in each))
+    mixing = np.kron(mixing, np.eye(len(columns)))
+    covariance = mixing @ covariance @ mixing.T
     if not cases.outcome.has_scale:
         return Uncertainty(covariance)
     degrees = len(cases) - fit.rank
@@ -58,4 +61,5 @@ def _covariance(outcome: Outcome, columns: Matrix, weights: Vector, link: Vector
     if (weights != 1).any():
         pulls = covariance @ row_scores(outcome, weights, link, basis)
         covariance = pulls @ pulls.T * len(weights) / (len(weights) - 1)
+    recipe = np.kron(np.eye(link_count(outcome)), recipe)
     return recipe.T @ covariance @ recipe
