@@ -12,6 +12,7 @@ run <- switch(arguments[1],
   lrm = function(count) validate(lrm(formula, data = frame, x = TRUE, y = TRUE), B = count),
   multinom = by_loop(function(rows) predict(multinom(formula, frame[rows, ], trace = FALSE), frame, "probs")),
   cv.glmnet = by_loop(function(rows) {
+    while (min(table(frame[rows, 1])) < 4) rows <- sample(nrow(frame), replace = TRUE) # or glmnet stops
     x <- as.matrix(frame[-1])
     fit <- cv.glmnet(x[rows, ], frame[rows, 1], family = "multinomial", type.multinomial = "grouped")
     predict(fit, x, s = "lambda.min")

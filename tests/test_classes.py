@@ -362,7 +362,11 @@ def test_the_further_studies_run(model):
     comparison = honestfit.compare(
         frame, {"poor": "y ~ x3", "good": FORMULA, "saved": result.model}, **options
     )
-    assert "'good' does better than 'poor'" in comparison.to_dict()["verdict"]
+    assert comparison.study.differences["good"][result.lead.metric.name].low > 0
+    assert comparison.best.name != "poor" and comparison.best.lead.low > result.study.cases.family.chance
+    assert result.importance().table().index[0] == "x1"
+    assert result.predictions().sum(axis=1).to_numpy() == approx(1)
+    assert result.learning_curve().table().notna().all().all()
     study = honestfit.noise_study(30, predictors=[2], tables=2, model=model, resamples=3, repeats=1, jobs=1)
     assert f"is {0.5 if model == 'ordinal' else 0.333}." in " ".join(str(study).split())
 

@@ -127,13 +127,13 @@ def _totals(scored: Scored) -> _Totals:
 
 
 def pdi(scored: Scored) -> Vector:
-    predictions = scored.predictions
-    order = predictions.order if predictions.score.ndim == 3 else predictions.once(_order_of_risks)
-    return _pdi(scored.expected, order, scored.outcome.y, scored.weights)
+    ranked = scored.predictions if scored.predictions.score.ndim == 3 else scored.predictions.once(_by_risks)
+    return _pdi(ranked.score, ranked.order, scored.outcome.y, scored.weights)
 
 
-def _order_of_risks(predictions: Predictions) -> Indices:
-    return np.argsort(np.asarray(predictions.expected), axis=1)
+def _by_risks(predictions: Predictions) -> Predictions:
+    """An ordinal model has one score for all the classes."""
+    return Predictions(np.asarray(predictions.expected))
 
 
 def ordinal_c(scored: Scored) -> Vector:
