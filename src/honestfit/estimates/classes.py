@@ -94,7 +94,8 @@ def calibration(source: Source, kind: str) -> pd.DataFrame:
     for name, split in CALIBRATED_BY[kind](source.cases.family).items():
         own = source.scored.once(split)
         if own.outcome.effective_size:
-            grid = np.linspace(*np.quantile(own.expected[0], [0.01, 0.99]), 60)
+            low, high = np.quantile(own.expected[0], [0.01, 0.99])
+            grid = np.linspace(low, high, 60)
             curves[name] = curve_frame(
                 "predicted", grid, source.curve(of_split(calibration_curve(grid, (0, 1)), split))
             )

@@ -16,6 +16,7 @@ from honestfit.metrics.accuracy import BAD_LOG_LOSS
 from honestfit.metrics.base import Compute, Metric, Scored, constant, effective_count
 from honestfit.metrics.kinds import Mean, Ranking, Share
 
+DIGITS = 12  # so that a perfect ranking is exactly 1
 LEAST_RISK = 1e-8  # for a class that a fit never saw, or that a tree rules out
 
 
@@ -128,7 +129,7 @@ def _totals(scored: Scored) -> _Totals:
 
 def pdi(scored: Scored) -> Vector:
     ranked = scored.predictions if scored.predictions.score.ndim == 3 else scored.predictions.once(_by_risks)
-    return _pdi(ranked.score, ranked.order, scored.outcome.y, scored.weights)
+    return _pdi(ranked.score, ranked.order, scored.outcome.y, scored.weights).round(DIGITS)
 
 
 def _by_risks(predictions: Predictions) -> Predictions:
@@ -139,7 +140,8 @@ def _by_risks(predictions: Predictions) -> Predictions:
 def ordinal_c(scored: Scored) -> Vector:
     """The linear predictor ranks the cases as their expected class does."""
     ranked = scored.predictions
-    return _ordinal_c(ranked.score, ranked.order, scored.outcome.y, scored.weights, class_count(scored))
+    found = _ordinal_c(ranked.score, ranked.order, scored.outcome.y, scored.weights, class_count(scored))
+    return found.round(DIGITS)
 
 
 def brier(scored: Scored) -> Vector:

@@ -43,10 +43,11 @@ def uncertainty(cases: Cases, fit: RegressionFit) -> Uncertainty:
     weights = np.ones(len(cases)) if fit.shift else cases.weights
     columns, links = cases.design.matrix[fit.used], links_of(fit.coefficients, cases.design) - fit.shift
     parts, mixing = cases.family.parts(cases.outcome), cases.family.from_solved(np.eye(len(links)))
-    each = zip(parts, np.linalg.solve(mixing, links).reshape(len(parts), -1), strict=True)
+    solved = np.asarray(np.linalg.solve(mixing, links), np.float64)
+    each = zip(parts, solved.reshape(len(parts), -1), strict=True)
     covariance = block_diag(*(_covariance(outcome, columns, weights, link) for outcome, link in each))
-    mixing = np.kron(mixing, np.eye(len(columns)))
-    covariance = mixing @ covariance @ mixing.T
+    by_column = np.kron(mixing, np.eye(len(columns)))
+    covariance = by_column @ covariance @ by_column.T
     if not cases.outcome.has_scale:
         return Uncertainty(covariance)
     degrees = len(cases) - fit.rank
@@ -61,5 +62,5 @@ def _covariance(outcome: Outcome, columns: Matrix, weights: Vector, link: Vector
     if (weights != 1).any():
         pulls = covariance @ row_scores(outcome, weights, link, basis)
         covariance = pulls @ pulls.T * len(weights) / (len(weights) - 1)
-    recipe = np.kron(np.eye(link_count(outcome)), recipe)
-    return recipe.T @ covariance @ recipe
+    by_link = np.kron(np.eye(link_count(outcome)), recipe)
+    return by_link.T @ covariance @ by_link

@@ -82,8 +82,8 @@ def uneven_cuts(source: Source, fair_slope: tuple[float, float]) -> Iterator[str
 
 
 def absent(source: Source) -> Iterator[str]:
-    present = np.unique(source.cases.outcome.y) if source.cases.family.classes else []
-    if names := [name for c, name in enumerate(source.cases.family.classes) if c not in present]:
+    cases = source.cases
+    if names := [name for c, name in enumerate(cases.family.classes) if c not in cases.outcome.y]:
         yield f"No row is of the class {listing(map(repr, names))}, so see the figures by pair."
 
 

@@ -24,7 +24,9 @@ def calibration(source: Source, kind: str, ax: Axes) -> None:
     for i, (name, own) in enumerate(frame.groupby("event", sort=False)):
         colour, marker = colormaps["tab10"](i % 10), "o" if np.ptp(own.predicted) == 0 else ""
         lines += ax.plot(own.predicted, own.estimate, color=colour, linestyle=LINES[i // 10], marker=marker)
-        ax.fill_between(own.predicted, own.low, own.high, color=colour, alpha=0.12, linewidth=0)
+        ax.fill_between(
+            own.predicted, own.low, own.high, color=colour, alpha=0.4 / frame.event.nunique(), linewidth=0
+        )
         names.append(shortened(name))
     title = "Calibration by cut" if kind.endswith("cut") else "Calibration by class"
     ax.set(xlim=(0, end), ylim=(0, end), xlabel="Predicted risk", ylabel="Observed risk")
