@@ -33,7 +33,7 @@ class MultinomialFamily(ClassesFamily):
     def predictions(self, links: Matrix, baseline: Any, strata: Indices) -> Predictions:
         logs = np.vstack([np.zeros(links.shape[1]), links])
         odds = np.exp(logs - logs.max(axis=0))
-        return self.from_values(np.ascontiguousarray((odds / odds.sum(axis=0)).T)[None])
+        return self.from_values(np.dstack(list(odds / odds.sum(axis=0))))
 
     def from_values(self, values: Matrix) -> Predictions:
         return Predictions(values, logit(values), values)

@@ -28,11 +28,10 @@ class Between:
 
 def _summed(predictions: Predictions, first: int, last: int) -> Predictions:
     assert predictions.expected is not None
+    if predictions.score.ndim == 3:  # each class has its own link, and there are no cuts
+        return predictions.output(first)
     risks = np.minimum(sum(predictions.expected[:, :, c] for c in range(first, last + 1)), 1)
-    aligned = predictions.aligned
-    if aligned is not None and aligned.ndim == 3:
-        aligned = aligned[:, :, first].copy()
-    return Predictions(risks, logit(risks), risks, aligned)
+    return Predictions(risks, logit(risks), risks, predictions.aligned)
 
 
 @dataclass(frozen=True)
