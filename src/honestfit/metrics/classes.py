@@ -35,7 +35,7 @@ def _shares(y: Vector, weight: Vector, classes: int) -> Vector:
 
 
 @inner
-def _wins_outright(below: Vector, tied: Vector, own: int, terms: Vector) -> float:
+def _credit(below: Vector, tied: Vector, own: int, terms: Vector) -> float:
     """The credit against one case of each other class. terms[m] is the chance of m ties and no loss."""
     terms[0], degree = 1.0, 0
     for c in range(len(below)):
@@ -63,14 +63,22 @@ def _pdi(risks: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
             continue
         for own in range(classes):
             risk, order = risks[b % len(risks), :, own], orders[b % len(orders), :, own]
-            below, tied = np.zeros(classes), np.zeros(classes)
+            below, tied, total, is_tie = np.zeros(classes), np.zeros(classes), 0.0, False
             for place, i in enumerate(order):
-                tied[int(y[i])] += shares[i]
-                if place == len(y) - 1 or risk[order[place + 1]] != risk[i]:
-                    if tied[own] > 0:
-                        found[b] += tied[own] * _wins_outright(below, tied, own, terms) / classes
+                its, is_last = int(y[i]), place == len(y) - 1 or risk[order[place + 1]] != risk[i]
+                if is_last and not is_tie:
+                    wins = shares[i] * (its == own)
+                    for c in range(classes):
+                        wins *= 1.0 if c == own else below[c]
+                    total += wins
+                    below[its] += shares[i]
+                    continue
+                tied[its], is_tie = tied[its] + shares[i], not is_last
+                if is_last:
+                    total += tied[own] * _credit(below, tied, own, terms)
                     for c in range(classes):
                         below[c], tied[c] = below[c] + tied[c], 0.0
+            found[b] += total / classes
     return found
 
 
