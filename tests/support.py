@@ -110,4 +110,6 @@ def by_equation(text, frame):
     names = {aliases.get(name, name): frame[name].to_numpy() for name in frame}
     names |= {"exp": np.exp, "log": np.log, "pmax": np.maximum, "pmin": np.minimum}
     exec("\n".join(lines), names)
-    return np.broadcast_arrays(eval(plain(heading.rpartition(": ")[2]), names), np.zeros(len(frame)))[0]
+    outputs = eval(f"[{plain(heading.rpartition(': ')[2])}]", names)
+    columns = np.broadcast_arrays(*outputs, np.zeros(len(frame)))[:-1]
+    return columns[0] if len(columns) == 1 else np.column_stack(columns)

@@ -184,6 +184,8 @@ def _check(cases: Cases, options: Options) -> None:
         raise InputError("strata() needs a Surv(time, status) outcome. For categories use factor().")
     if cases.design.spec.offset and options.outside_model:
         raise InputError("offset() needs a built-in model.")
+    if cases.design.spec.offset and not cases.family.has_offset:
+        raise InputError(f"offset() has no meaning for a {cases.family.name} outcome.")
     cases.family.check_enough(cases.outcome)
     cases.family.check_strata(cases.outcome, stratum_names(cases.design.spec))
     check_groups(cases, options)

@@ -14,7 +14,7 @@ from honestfit.core.errors import InputError, unknown
 
 Check = Callable[[str, Any], Any]
 
-MODELS = ("logistic", "cox", "linear")
+MODELS = ("logistic", "cox", "linear", "multinomial", "ordinal")
 
 
 def one_of(*choices: str) -> Check:

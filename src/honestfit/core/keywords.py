@@ -16,7 +16,7 @@ Code = str | float
 
 
 class ModelOptions(TypedDict, total=False):
-    model: Literal["logistic", "cox", "linear"] | Any
+    model: Literal["logistic", "cox", "linear", "multinomial", "ordinal"] | Any
     penalty: Literal["none", "lasso", "ridge", "elastic-net", "firth"]
     lambda_: Literal["min", "1se"] | float
     alpha: float
@@ -64,7 +64,11 @@ class _Judging(ReadingOptions, PublishOptions, RunningOptions, total=False):
     metrics: str | Sequence[Any]
 
 
-class _Validating(_Judging, _Resampling, total=False):
+class _Classes(TypedDict, total=False):
+    classes: Literal["all"] | Sequence[Code]
+
+
+class _Validating(_Judging, _Resampling, _Classes, total=False):
     method: Literal["auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", "all"]
     pairs: int
     missing: Literal["drop", "impute", "keep"]
@@ -90,7 +94,7 @@ class EvaluateOptions(_Judging, _Groups, total=False):
     pass
 
 
-class NoiseOptions(ModelOptions, _Resampling, total=False):
+class NoiseOptions(ModelOptions, _Resampling, _Classes, total=False):
     pass
 
 

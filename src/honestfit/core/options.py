@@ -29,8 +29,9 @@ METHODS = ("auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", 
 SHRINKING_PENALTIES = ("lasso", "ridge", "elastic-net")
 PENALTIES = ("none", *SHRINKING_PENALTIES, "firth")
 UPDATES = ("closed-test", "intercept", "slope", "refit")
-LISTS = ("unpenalised", "metrics", "cluster", "competing", "missing_codes", "horizon")
+LISTS = ("classes", "unpenalised", "metrics", "cluster", "competing", "missing_codes", "horizon")
 FAMILY_OPTIONS = (
+    "classes",
     "event",
     "prevalence",
     "threshold",
@@ -53,6 +54,7 @@ def option(group: str, default: Any, check: Check, help: str) -> Any:
 @dataclass(frozen=True, eq=False)
 class Options:
     event: Any = option(OUTCOME, None, anything, "the outcome value that counts as the event")
+    classes: tuple[Any, ...] = option(OUTCOME, (), several, "the outcome's classes, in order, or all")
     competing: tuple[Any, ...] = option(
         OUTCOME, (), several, "the status values that are competing events, or none"
     )
@@ -60,7 +62,9 @@ class Options:
         OUTCOME, (), times, "the times at which a survival model's risks are judged"
     )
 
-    model: Any = option(MODEL, None, a_model, "logistic (cox for a Surv outcome), or linear")
+    model: Any = option(
+        MODEL, None, a_model, "logistic (cox for a Surv outcome), linear, multinomial or ordinal"
+    )
     penalty: str | None = option(MODEL, None, one_of(*PENALTIES), "none, lasso, ridge, elastic-net or firth")
     lambda_: str | float = option(MODEL, "min", a_lambda, "the penalty's strength: min, 1se or a number")
     alpha: float = option(MODEL, 0.5, number(0, 1, ends=True), "the lasso's share of an elastic net")

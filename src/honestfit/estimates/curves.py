@@ -27,13 +27,13 @@ def kinds_of(source: Source) -> list[str]:
 def calibration(source: Source) -> pd.DataFrame:
     low, high = np.quantile(source.scored.expected[0], [0.01, 0.99])
     grid = np.linspace(low, high, 60)
-    return _frame("predicted", grid, source.curve(calibration_curve(grid, source.cases.family.bounds)))
+    return curve_frame("predicted", grid, source.curve(calibration_curve(grid, source.cases.family.bounds)))
 
 
 def roc(source: Source) -> pd.DataFrame:
     grid, sample = np.linspace(0, 1, 101), source.sample()
     metric = roc_curve(grid)
-    frame = _frame("false_positive_rate", grid, source.curve(metric))
+    frame = curve_frame("false_positive_rate", grid, source.curve(metric))
     seen = _rising(frame.estimate.to_numpy())
     assured = np.append(0, seen[1:])  # no cut-off is sure to be above every new control
 
@@ -56,7 +56,7 @@ def decision(source: Source) -> pd.DataFrame:
     rate = plain.mean(plain.outcome.y).item()
     last = np.clip(max(np.quantile(plain.expected, 0.99), 1.5 * rate), 0.05, 0.9)
     grid = np.linspace(last / 100, last, 100)
-    frame = _frame("threshold", grid, source.curve(decision_curve(grid)))
+    frame = curve_frame("threshold", grid, source.curve(decision_curve(grid)))
     figures = ["estimate", "low", "high"]
     frame[figures] = frame[figures].clip(upper=rate)  # the gain from finding every event at no cost
     return frame.assign(treat_all=rate - (1 - rate) * grid / (1 - grid))
@@ -65,7 +65,7 @@ def decision(source: Source) -> pd.DataFrame:
 CURVES = {"calibration": calibration, "roc": roc, "decision": decision}
 
 
-def _frame(name: str, grid: Vector, curve: Curve) -> pd.DataFrame:
+def curve_frame(name: str, grid: Vector, curve: Curve) -> pd.DataFrame:
     low, high = curve.band[:2] if curve.band else (np.nan, np.nan)
     return pd.DataFrame(
         {name: grid, "apparent": curve.apparent, "estimate": curve.estimate, "low": low, "high": high}

@@ -67,7 +67,7 @@ def corrected(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dic
     apparent = evidence.apparent
     if evidence.is_fixed:
         return {metric: value_of(metric, apparent) for metric in metrics}
-    is_constant = np.ptp(apparent.predictions.score) == 0
+    is_constant = not np.ptp(apparent.predictions.score, axis=1).any()
     # Two cases say which ranks higher, and nothing of calibration.
     possible = [m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")]
     values = evidence.refits[METHODS[method].scheme].measure(possible)

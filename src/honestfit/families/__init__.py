@@ -6,6 +6,9 @@ from honestfit.families.binary import BinaryFamily
 from honestfit.families.competing import CompetingFamily
 from honestfit.families.continuous import ContinuousFamily
 from honestfit.families.family import Baseline, Family, Outcome
+from honestfit.families.multinomial import MultinomialFamily
+from honestfit.families.ordinal import OrdinalFamily
+from honestfit.families.status import CLASS_MODELS, SEVERAL_CLASSES
 from honestfit.families.survival import SurvivalFamily, competing_in, time_and_status
 from honestfit.formula.syntax import Expression
 
@@ -20,7 +23,14 @@ __all__ = [
     "family_to_fit",
 ]
 
-FAMILIES: list[type[Family]] = [BinaryFamily, SurvivalFamily, ContinuousFamily, CompetingFamily]
+FAMILIES: list[type[Family]] = [
+    BinaryFamily,
+    SurvivalFamily,
+    ContinuousFamily,
+    CompetingFamily,
+    MultinomialFamily,
+    OrdinalFamily,
+]
 
 
 def family_for(expression: Expression, options: Options) -> type[Family]:
@@ -31,15 +41,17 @@ def family_for(expression: Expression, options: Options) -> type[Family]:
             "A Cox model, and only a Cox model, takes Surv(time, status)."
         )
     timed = CompetingFamily if competing_in(options) else SurvivalFamily
-    family = timed if is_timed else family_of_model(options.model)
+    family = timed if is_timed else family_of_model(options.model, bool(options.classes))
     check_options(family, options)
     return family
 
 
-def family_of_model(model: object) -> type[Family]:
+def family_of_model(model: object, has_classes: bool = False) -> type[Family]:
     if isinstance(model, str):
         return next(family for family in FAMILIES if family.model == model)
-    return ContinuousFamily if _is_regressor(model) else BinaryFamily
+    if has_classes and model is None:
+        raise InputError(f"The option classes needs {SEVERAL_CLASSES}.", None, "model", CLASS_MODELS)
+    return ContinuousFamily if _is_regressor(model) else MultinomialFamily if has_classes else BinaryFamily
 
 
 def family_to_fit(declared: Family, options: Options) -> Family:
@@ -51,6 +63,8 @@ def check_options(family: type[Family], options: Options) -> None:
     for name in sorted(options.changed().keys() & set(FAMILY_OPTIONS) - set(family.takes)):
         suited = " or ".join(other.name for other in FAMILIES if name in other.takes)
         raise InputError(f"The option {name} needs a {suited} outcome, and this one is {family.name}.")
+    if options.shrink and not family.can_shrink:
+        raise InputError(f"The option shrink is not for {family.name} models. Use penalty='ridge'.")
     if options.penalty and options.penalty not in family.penalties:
         suited = " or ".join(other.model for other in FAMILIES if options.penalty in other.penalties)
         raise InputError(f"penalty={options.penalty!r} is for {suited} models. Use penalty='ridge'.")

@@ -67,7 +67,7 @@ class Outcome(Protocol):
         """Times and strata. An event should outrank all in its stratum who outlast it."""
 
     def expected(self, link: Matrix) -> Matrix:
-        """The risk or the mean."""
+        """The risk or the mean. Several classes have no such one number, nor `link` or `rank_keys`."""
 
     def link(self, expected: Matrix) -> Matrix: ...
 
@@ -109,13 +109,15 @@ class Family(ABC):
     name: ClassVar[str]
     model: ClassVar[str]  # the value of model= that asks for it
     regression: ClassVar[str]  # its built-in model, in words
-    asks: ClassVar[str]  # what an outside model must give: "probabilities", "values" or "survival"
+    asks: ClassVar[str]  # what an outside model must give: a key of ASKING, in models/asking.py
     ratio: ClassVar[str | None] = None  # what exp(coefficient) is
     predicted: ClassVar[str] = "risk"
     bounds: ClassVar[tuple[float, float]] = (0, 1)  # of what is predicted
     takes: ClassVar[tuple[str, ...]] = ("event", "threshold")  # those of FAMILY_OPTIONS that have a meaning
     has_strata: ClassVar[bool] = False
+    has_offset: ClassVar[bool] = True
     has_baseline: ClassVar[bool] = False
+    can_shrink: ClassVar[bool] = True
     stated_as: ClassVar[tuple[str, ...]] = ()  # the forms that a published model can take
     link_function: ClassVar[str] = "I"  # from a prediction to its link, as a formula names it
     penalties: ClassVar[tuple[str, ...]] = ("none", *SHRINKING_PENALTIES)
@@ -205,6 +207,10 @@ class Family(ABC):
         """The outcome of each regression that the model is made of."""
         return [outcome]
 
+    def from_solved(self, rows: Matrix) -> Matrix:
+        """The linear predictors, as combinations of the links that the solvers fit."""
+        return rows
+
     def baseline(self, outcome: Outcome, weights: Vector, links: Matrix, whole: bool) -> Baseline | None:
         """For the horizons alone, or with `whole` for any time."""
         return None
@@ -252,6 +258,16 @@ class Family(ABC):
         return [self.predicted]
 
     @property
+    def classes(self) -> tuple[str, ...]:
+        """Where each of several is given a risk."""
+        return ()
+
+    @property
+    def cuts(self) -> tuple[str, ...]:
+        """Where the classes have an order: the event of reaching each but the first."""
+        return ()
+
+    @property
     def event(self) -> str | None:
         return None
 
@@ -267,6 +283,10 @@ class Family(ABC):
     @abstractmethod
     def equation(self, baseline: Any, strata: dict[int, str]) -> tuple[str, list[str]]:
         """The line that turns lp (or lp1, lp2...) into a prediction, and those that define its constants."""
+
+    def intercepts(self, baseline: Any, intercept: float) -> dict[str, float]:
+        """Those that a baseline holds, to be listed with the coefficients."""
+        return {}
 
     def baseline_facts(self, baseline: Any, intercepts: Vector, strata: dict[int, str]) -> dict[str, Any]:
         return {}

@@ -17,6 +17,9 @@ from honestfit.tables.column import Column
 
 USUAL_PAIRS = (("0", "1"), ("false", "true"), ("no", "yes"), ("n", "y"))  # the second is the event
 MOST_VALUES = 10  # a column with more is a measurement
+MOST_CLASSES = 30
+CLASS_MODELS = ("multinomial", "ordinal")
+SEVERAL_CLASSES = "model='multinomial', model='ordinal', or a classifier as model="
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,11 @@ class Status:
         if (count := len(column.present())) != 2:
             raise InputError(
                 f"The outcome {column.name!r} must have two values, but has "
-                f"{'only one value' if count == 1 else f'{count:,} values'}: {_values(column)}. "
-                + _advice(column.name, count)
+                f"{'only one value' if count == 1 else f'{count:,} values'}: {values_of(column)}. "
+                + _advice(column.name, count),
+                column.name,
+                "model" if count > 2 else None,
+                () if count < 2 else CLASS_MODELS if count <= MOST_VALUES else ("linear",),
             )
         return self._learned(column, one_and_two=False)
 
@@ -48,7 +54,7 @@ class Status:
         column = evaluate(self.expression, columns).as_category()
         if (count := len(column.present())) > MOST_VALUES:
             raise InputError(
-                f"The status {column.name!r} has {count:,} values: {_values(column)}. "
+                f"The status {column.name!r} has {count:,} values: {values_of(column)}. "
                 "In Surv(time, status) the time comes first."
             )
         if competing and self.level is None and isinstance(self.expression, Name):
@@ -151,7 +157,7 @@ def _find_event(column: Column, event: object, one_and_two: bool) -> int:
     if event is not None:
         position = column.find(event)
         if position is None or column.levels[position] not in present:
-            message = f"event={event!r} is not a value of {column.name!r}, which holds {_values(column)}."
+            message = f"event={event!r} is not a value of {column.name!r}, which holds {values_of(column)}."
             raise InputError(message, column.name, "event", present)
         return position
     for names in (column.levels, column.codes):  # labels first: SPSS files often code yes as 1 and no as 2
@@ -161,13 +167,13 @@ def _find_event(column: Column, event: object, one_and_two: bool) -> int:
             if set(words) <= set(pair) and pair[1] in words:
                 return words[pair[1]]
     message = (
-        f"The outcome {column.name!r} holds {_values(column)}, which does not say which is the event. "
+        f"The outcome {column.name!r} holds {values_of(column)}, which does not say which is the event. "
         "Name it with event=."
     )
     raise InputError(message, column.name, "event", present)
 
 
-def _values(column: Column) -> str:
+def values_of(column: Column) -> str:
     return listing(f"{level!r} ({count:,})" for level, count in column.present().items())
 
 
@@ -175,5 +181,8 @@ def _advice(name: str, values: int) -> str:
     if values < 2:
         return "A validation needs rows with and without the event."
     if values > MOST_VALUES:
-        return "For a measurement use model='linear'."
-    return f"Correct it, or write the event as a condition in the formula: {quote(name)} == VALUE."
+        return "For a measurement use model='linear'; for classes, model='multinomial' or model='ordinal'."
+    return (
+        f"Correct it, or write the event as a condition in the formula: {quote(name)} == VALUE. To predict "
+        "every class, use model='multinomial' or model='ordinal', or give your classifier classes='all'."
+    )

@@ -9,7 +9,18 @@ from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
 from honestfit.families.family import AT_THRESHOLD
-from honestfit.metrics import accuracy, calibration, competing, custom, decisions, discrimination, rms, smooth
+from honestfit.metrics import (
+    accuracy,
+    calibration,
+    classes,
+    competing,
+    custom,
+    decisions,
+    discrimination,
+    rms,
+    smooth,
+    splits,
+)
 from honestfit.metrics.base import Metric
 
 METRICS = {
@@ -35,6 +46,13 @@ METRICS = {
     "recalibration_intercept": calibration.RECALIBRATION_INTERCEPT,
     "oe_ratio": calibration.OBSERVED_TO_EXPECTED,
     "ici": smooth.ICI,
+    "pdi": classes.PDI,
+    "ordinal_c": classes.ORDINAL_C,
+    "class_brier": classes.BRIER,
+    "class_log_loss": classes.LOG_LOSS,
+    "accuracy": classes.ACCURACY,
+    "balanced_accuracy": classes.BALANCED_ACCURACY,
+    "mean_slope": splits.MEAN_SLOPE,
     **{metric.name: metric for metric in (rms.EMAX, rms.D, rms.U, rms.Q, rms.G, rms.GP)},
 }
 AT_HORIZON = ("auc", "brier", "oe_ratio", "weighted_c")  # those whose labels say when

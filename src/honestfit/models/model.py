@@ -108,11 +108,11 @@ class Model:
         design = self.template.design(self.template.with_named_levels(columns), table, complete)
         found = self.predictions(design) if complete.any() else Predictions(np.zeros((1, 0)))
         has_values = found.gives("expected") or not complete.any()
-        names = self.family.outputs if has_values and not scores else ["score"]
+        names = self.family.outputs if (has_values and not scores) or found.score.ndim == 3 else ["score"]
         values = np.full((len(complete), len(names)), np.nan)
         if complete.any():
             values[complete] = np.reshape(
-                found.score if names == ["score"] else np.asarray(found.expected), (len(design), -1)
+                found.score if scores or not has_values else np.asarray(found.expected), (len(design), -1)
             )
         return pd.DataFrame(values, columns=names), self.template.far_out(columns)
 

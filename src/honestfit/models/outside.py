@@ -17,7 +17,7 @@ from honestfit.core.errors import InputError
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
 from honestfit.formula.design import Design
-from honestfit.models.asking import ASKING, as_row, positive_class
+from honestfit.models.asking import ASKING, from_function
 from honestfit.models.inputs import Inputs, inputs_of
 from honestfit.models.parts import has_learned, name_of, never_refitted
 
@@ -190,4 +190,4 @@ class _FunctionWithRows:
 
     def __call__(self, inputs: Any) -> Predictions:
         values = self.estimator(self.inputs.copy(), self.target.copy(), inputs, **copy.deepcopy(self.extra))
-        return self.family.from_values(as_row(positive_class(values, len(inputs))))
+        return from_function(values, len(inputs), self.target, self.family)

@@ -47,7 +47,7 @@ def document(study: object, plots: list[str]) -> Document:
 
 
 def _data(cases: Cases, fitted: bool = True) -> Section:
-    account, parameters = cases.account, sum(cases.design.spec.widths)
+    account, parameters = cases.account, cases.family.links * sum(cases.design.spec.widths)
     missing = list((account.dropped_through | account.imputed).items())[:MOST_MISSING_SHOWN]
     rows = {"Rows in use": f"{len(cases):,}", "Rows left out": f"{account.rows_dropped:,}"}
     rows |= {f"Missing in {name}": f"{cells:,}" for name, cells in missing}

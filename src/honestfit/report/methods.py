@@ -14,7 +14,7 @@ from honestfit.families.competing import STEPS
 from honestfit.metrics.kinds import Share
 from honestfit.models.finishing import UPDATED
 from honestfit.models.updating import LEVEL
-from honestfit.report import proportional_hazards
+from honestfit.report import classes, proportional_hazards
 from honestfit.report.further import curve_method, importance_method
 from honestfit.report.phrases import (
     Section,
@@ -73,6 +73,7 @@ def methods(result: Validation, plots: list[str], title: str = "Methods") -> Sec
         *_data(result.cases, result.options, "learned within each resample from its training rows"),
         *_model(result, cite),
         *([f"{proportional_hazards.method(result.hazards)} {cite('grambsch')}."] if result.hazards else []),
+        *classes.methods(result.assessment),
         *([] if result.is_fixed else _validation(result, cite)),
         *_intervals(result, cite),
         *_curves(result, plots, cite),
@@ -90,6 +91,7 @@ def evaluation_methods(evaluation: Evaluation, plots: list[str]) -> Section:
         *_data(evaluation.cases, options, "as it was learned from the development data"),
         f"The model ({evaluation.model.description}) was applied unchanged: nothing was refitted, and no "
         "optimism was subtracted.",
+        *classes.methods(evaluation.appraisal),
         *_intervals(evaluation, cite),
         *_curves(evaluation, plots, cite),
     ]

@@ -10,7 +10,7 @@ from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
-from honestfit.report import further, notes, over_time, proportional_hazards, verdict
+from honestfit.report import classes, further, notes, over_time, proportional_hazards, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
@@ -53,6 +53,7 @@ def _result(result: Validation) -> list[Section]:
         Section("", [*notes.counts(result), *notes.notes(result)]),
     ]
     found += over_time.sections(result.over_time)
+    found += classes.sections(result.assessment)
     found += [side_by_side(result)] if result.options.method == "all" else []
     found += [_kept(result)] if result.model.kept is not None else []
     found += [_ranking(result)] if result.choice else []
@@ -62,6 +63,7 @@ def _result(result: Validation) -> list[Section]:
     found += sections(result.learning_curve) if result.options.learning_curve else []
     outside = {"On outside data": result.external, "The shrunk model on outside data": result.external_shrunk}
     found += _groups(result) + [_outside(title, part) for title, part in outside.items() if part]
+    found += classes.sections(result.external.appraisal, ", on outside data") if result.external else []
     elsewhere = result.external.over_time if result.external else None
     return found + over_time.sections(elsewhere, "Outside data over time")
 
@@ -158,7 +160,8 @@ def _model(model: Model) -> list[Section]:
     columns = {"Term": list(table.index), "Coefficient": [f"{value:.4g}" for value in table.coefficient]}
     if "low" in table:
         columns["95% interval"] = [
-            f"{low:.4g} to {high:.4g}" for low, high in zip(table.low, table.high, strict=True)
+            f"{low:.4g} to {high:.4g}" if low <= high else ""
+            for low, high in zip(table.low, table.high, strict=True)
         ]
     if (ratio := model.family.ratio) and ratio in table:
         ends = table.reindex(columns=[ratio, f"{ratio}_low", f"{ratio}_high"]).to_numpy()
@@ -175,6 +178,7 @@ def _evaluation(evaluation: Evaluation) -> list[Section]:
         Section("", [" ".join(verdict.evaluation_verdict(evaluation))], _estimates(evaluation)),
         Section("", [f"{rows_and_events(evaluation.cases)}.", *notes.evaluation_notes(evaluation)]),
         *over_time.sections(evaluation.over_time),
+        *classes.sections(evaluation.appraisal),
         *_groups(evaluation),
     ]
 
@@ -296,7 +300,7 @@ def _noise(study: NoiseStudy) -> list[Section]:
     table, methods = study.table(), list(study.estimates.columns)
     widest = table.iloc[-1]
     words = (
-        f"On pure noise the true {study.label} is {'at most ' * (study.truth == 0)}{study.truth:g}. With "
+        f"On pure noise the true {study.label} is {'at most ' * (study.truth == 0)}{study.truth:.3g}. With "
         f"{count(table.index[-1], 'predictor')}, Harrell's bootstrap reports {figure(widest.bootstrap)} on "
         f"average, and the default {figure(widest.default)}."
     )

@@ -13,7 +13,7 @@ from honestfit.estimates.estimate import Estimate
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.base import Metric
 from honestfit.models.finishing import UPDATED
-from honestfit.report import proportional_hazards
+from honestfit.report import classes, proportional_hazards
 from honestfit.report.phrases import (
     count,
     far_out_in_words,
@@ -77,14 +77,16 @@ def verdict(result: Validation) -> list[str]:
     sentences.append(_performance(own, lead.metric, cases))
     sentences.append(f"On its own rows the model scores {figure(lead.apparent)}.")
     if lead.low <= cases.family.chance < lead.estimate:
-        sentences.append(f"These data do not show that it beats chance ({cases.family.chance:g}).")
+        sentences.append(f"These data do not show that it beats chance ({cases.family.chance:.3g}).")
     sentences += [_performance(setting, lead.metric, cases) for setting in elsewhere if setting not in lower]
     if lead.estimate > cases.family.chance:
         sentences += _miscalibration(result.metrics, cases, "On new cases its")
+        sentences += classes.uneven_cuts(result.assessment, FAIR_SLOPE)
     if result.external:
         where = "held-out rows" if result.options.holdout else "outside data"
         sentences += _miscalibration(result.external.metrics, result.external.cases, f"On the {where} its")
-        sentences += _far_out(result.external.cases)
+        sentences += classes.wrong_levels(result.external.appraisal, f"On the {where} its", FAIR_SHIFT)
+        sentences += [*classes.absent(result.external.appraisal), *_far_out(result.external.cases)]
         if cases.is_weighted and not result.external.cases.is_weighted:
             sentences.append("The outside data are not weighted.")
     sentences += proportional_hazards.failure(result.hazards)
@@ -100,14 +102,15 @@ def evaluation_verdict(evaluation: Evaluation) -> list[str]:
     lead, cases, chance = evaluation.lead, evaluation.cases, evaluation.cases.family.chance
     sentences = [_performance(_Setting("On these data", lead, is_forecast=False), lead.metric, cases)]
     if lead.low <= chance < lead.estimate:
-        sentences.append(f"They do not show that it beats chance ({chance:g}).")
+        sentences.append(f"They do not show that it beats chance ({chance:.3g}).")
     elif lead.high < chance and lead.metric.is_ranking:
         sentences.append(
             "It ranks the cases backwards: check which value is the event, and the score's direction."
         )
     if evaluation.centres:
         sentences.append(_performance(_in_new_centres(evaluation.centres), lead.metric, cases))
-    sentences += [*_miscalibration(evaluation.metrics, cases, "Its"), *_far_out(cases)]
+    sentences += [*classes.absent(evaluation.appraisal), *_miscalibration(evaluation.metrics, cases, "Its")]
+    sentences += [*classes.wrong_levels(evaluation.appraisal, "Its", FAIR_SHIFT), *_far_out(cases)]
     return [*sentences, UNCHANGED, *_suspicions(evaluation), *rows_in_use(cases)]
 
 
@@ -278,7 +281,7 @@ def _performance(setting: _Setting, metric: Metric, cases: Cases) -> str:
         return f"{setting.where}, the {name} cannot be estimated from these data."
     interval = span(found.low, found.high)
     value = figure(found.estimate) + (f" (95% interval {interval}{setting.more})" if interval else "")
-    if found.estimate <= cases.family.chance:
+    if found.estimate <= cases.family.chance + 1e-9:  # 1/6 has no exact sum
         finding = "expect it to do" if setting.is_forecast else "the model does"
         return f"{setting.where}, {finding} no better than chance: the estimated {name} is {value}."
     article = "an" if name[0] in "AR" or name[0].lower() in "aeiou" else "a"

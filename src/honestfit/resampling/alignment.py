@@ -45,3 +45,17 @@ class Alignment:
         means = (np.bincount(self.strata, usual) / self.sizes)[self.strata] if has_strata else usual.mean()
         deviations = usual - means
         return link - means, float(np.sqrt(deviations @ deviations))
+
+
+class EachOutput:
+    """For links that run by row and then by output, such as the class."""
+
+    def __init__(self, final: Matrix, strata: Indices) -> None:
+        self.each = [Alignment(own, strata) for own in final.T]
+
+    def __call__(self, link: Matrix, rows: Indices) -> Matrix:
+        return np.dstack([align(own, rows) for align, own in zip(self.each, link.T, strict=True)])
+
+
+def alignment(final: Matrix, strata: Indices) -> Alignment | EachOutput:
+    return Alignment(final, strata) if final.ndim == 1 else EachOutput(final, strata)

@@ -16,7 +16,7 @@ from honestfit.core.progress import tracked
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.learner import Fit
-from honestfit.resampling.alignment import Alignment, standardised
+from honestfit.resampling.alignment import Alignment, EachOutput, alignment, standardised
 from honestfit.resampling.schemes import Folds, Scheme
 
 BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
@@ -135,8 +135,8 @@ class Refits:
         return {}
 
     @cached
-    def _align(self) -> Alignment | None:
-        return None if self.final_link is None else Alignment(self.final_link[0], self.cases.design.strata)
+    def _align(self) -> Alignment | EachOutput | None:
+        return None if self.final_link is None else alignment(self.final_link[0], self.cases.design.strata)
 
     def _pools(self, metric: Metric) -> bool:
         return isinstance(self.scheme, Folds) and (metric.pooled or not self.scheme.rankable)

@@ -5,16 +5,19 @@ from typing import Any
 import pandas as pd
 
 from honestfit.core.errors import InputError, listing
+from honestfit.estimates.classes import calibration, curve_kinds
 from honestfit.estimates.curves import CURVES, Source, kinds_of
+from honestfit.report import classes
 from honestfit.report.notes import evaluation_notes
 from honestfit.report.verdict import evaluation_verdict
+from honestfit.results.classes import ClassTables
 from honestfit.results.findings import Scorecard
 from honestfit.results.groups import CentresResult, SubgroupsResult
 from honestfit.results.over_time import OverTimeResult
 from honestfit.studies.evaluation import Evaluation
 
 
-class EvaluationResult(Scorecard[Evaluation]):
+class EvaluationResult(Scorecard[Evaluation], ClassTables):
     """Print it for the verdict. Each metric is an attribute, as in `evaluation.auc.estimate`."""
 
     @property
@@ -24,6 +27,10 @@ class EvaluationResult(Scorecard[Evaluation]):
     @property
     def subgroups(self) -> SubgroupsResult | None:
         return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
+
+    @property
+    def _source(self) -> Source:
+        return self.study.appraisal
 
     @property
     def notes(self) -> list[str]:
@@ -56,12 +63,15 @@ class EvaluationResult(Scorecard[Evaluation]):
             "verdict": " ".join(evaluation_verdict(self.study)),
             **self.study.cases.facts(),
             "metrics": self.metric_facts(),
+            **classes.facts(self.study.appraisal),
             **{name: extra for name, extra in extras.items() if extra},
             "notes": self.notes,
         }
 
 
 def curve_of(source: Source, kind: str) -> pd.DataFrame:
-    if kind not in (kinds := kinds_of(source)):
+    if kind in (by_class := curve_kinds(source.cases.family)):
+        return calibration(source, kind)
+    if kind not in (kinds := kinds_of(source) + by_class):
         raise InputError(f"This result has no {kind!r} curve. It has: {listing(kinds) or 'none'}.")
     return CURVES[kind](source)

@@ -40,7 +40,7 @@ class FinalModel(Findings[Model]):
         """Each row's risk (for survival, by the horizon) or mean; a score if the model has neither.
 
         `scores` asks for what ranks the rows, which for a built-in model is the linear predictor. An
-        incomplete row gets NaN, unless the validation imputed. Several times in `horizon` give a frame.
+        incomplete row gets NaN, unless the validation imputed. Several classes or horizons give a frame.
         """
         table, predicted = self._predicted(new_rows, scores, options)
         spread = table.origin.spread(predicted)

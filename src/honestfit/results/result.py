@@ -7,8 +7,11 @@ import pandas as pd
 from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.core.keywords import EvaluateOptions, PredictOptions, documenting
+from honestfit.estimates.curves import Source
+from honestfit.report import classes
 from honestfit.report.notes import notes
 from honestfit.report.verdict import verdict
+from honestfit.results.classes import ClassTables
 from honestfit.results.evaluation import EvaluationResult, curve_of
 from honestfit.results.final_model import FinalModel
 from honestfit.results.findings import Scorecard, table_bytes
@@ -22,13 +25,17 @@ from honestfit.studies.validation import Validation, by_other_method
 from honestfit.tables.origin import Origin
 
 
-class Result(Scorecard[Validation]):
+class Result(Scorecard[Validation], ClassTables):
     """Print it for the verdict. Each metric is an attribute, as in `result.auc.estimate`."""
 
     @property
     def method(self) -> str:
         """The method behind the estimates, never "auto"."""
         return self.study.method
+
+    @property
+    def _source(self) -> Source:
+        return self.study.assessment
 
     @property
     def notes(self) -> list[str]:
@@ -200,6 +207,7 @@ class Result(Scorecard[Validation]):
             "resamples": assessment.refits.counts(),
             "schemes": {refits.scheme.name: refits.counts() for refits in assessment.all_refits},
             "metrics": self.metric_facts(),
+            **classes.facts(assessment),
             **self.model.facts(),
             **{name: extra for name, extra in extras.items() if extra is not None},
             "notes": self.notes,

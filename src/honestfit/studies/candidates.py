@@ -112,7 +112,8 @@ def _check_alike(
     if len(kinds) > 1:
         found = listing(f"{name!r} has {f.outcome}" for name, f in zip(named, formulas, strict=True))
         raise InputError(
-            f"The models must predict the same outcome, and all as events or all as a measurement: {found}."
+            "The models must predict the same outcome, and all as events or all as a measurement, all as "
+            f"multinomial or all as ordinal: {found}."
         )
     if len({formula.stratified_by for formula in formulas}) > 1:
         raise InputError(
@@ -126,6 +127,8 @@ def _fixed(name: str, model: Model, cases: Cases, options: Options) -> Fixed:
         raise InputError(
             f"{name!r} predicts {model.family.subject}, but the event here is {cases.family.subject}."
         )
+    if model.family.classes != cases.family.classes:
+        raise InputError(f"{name!r} has the classes {listing(model.family.classes)}, unlike another model.")
     if cases.account.imputed and not model.imputer:
         raise InputError(
             f"{name!r} is never refitted, and has no imputer for the holes in "

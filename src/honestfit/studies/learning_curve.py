@@ -1,6 +1,5 @@
 """The leading metric by the number of rows that a model is fitted to."""
 
-from honestfit.estimates.limits import limits
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from honestfit.core.folds import deal_folds
 from honestfit.core.streams import stream
 from honestfit.estimates.estimate import Assessment
 from honestfit.estimates.intervals import reweighted, spread
+from honestfit.estimates.limits import limits
 from honestfit.families.family import FEWEST_CASES
 from honestfit.metrics.base import Metric
 from honestfit.models.learner import Learner

@@ -61,7 +61,9 @@ def noise_study(
     if not sizes:
         raise InputError("predictors must list at least one number of columns, such as [2, 10, 100].")
     limits.check_table(rows, sizes[-1])
-    family = family_of_model("cox" if predicts_survival(options.model) else options.model)
+    family = family_of_model(
+        "cox" if predicts_survival(options.model) else options.model, bool(options.classes)
+    )
     if switch("competing", competing):
         if options.model not in (None, CompetingFamily.model):
             raise InputError("competing= needs the built-in Cox model.")
@@ -76,6 +78,8 @@ def noise_study(
     labels, values = zip(*tracked(results, len(tasks), "Noise tables", options.progress), strict=True)
     estimates = pd.DataFrame(list(values), pd.Index([size for size, _ in tasks], name="predictors"))
     model = in_words(options, family.name if competing else family.model)
+    if classes := example.family.classes:
+        model = f"{len(classes)}-class {model}"
     return NoiseStudy(rows, example.events, options, model, labels[0], example.family.chance, estimates)
 
 
@@ -96,4 +100,4 @@ def _one_table(draw: Any, task: tuple[int, int]) -> tuple[str, dict[str, float]]
     evidence, lead = resample(learner, assessment.evidence, ["loo"]), assessment.lead
     by_method = {method: corrected(evidence, method, [lead])[lead] for method in METHODS}
     values = {"apparent": value_of(lead, evidence.apparent), **by_method, "default": assessment.lead_estimate}
-    return lead.label, {name: float(value) for name, value in values.items()}
+    return lead.in_sentence, {name: float(value) for name, value in values.items()}

@@ -15,6 +15,7 @@ from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment, Estimate
 from honestfit.estimates.methods import METHODS
+from honestfit.families import check_options
 from honestfit.metrics.calibration import SLOPE
 from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.finishing import finish, shrinkage_by
@@ -261,6 +262,7 @@ def _check_shrinkable(cases: Cases) -> None:
 def _shrunk(assessment: Assessment) -> Model:
     _check_shrinkable(assessment.cases)
     cases, options = assessment.cases, assessment.options
+    check_options(type(cases.family), replace(options, shrink=True))
     slope = assessment.curve(SLOPE).estimate.item() if not options.outside_model else 1
     model = finish(cases, assessment.evidence.final, options, shrinkage_by(slope, options))
     cutoff = with_cutoffs(

@@ -19,6 +19,7 @@ class Column:
     codes: tuple[str, ...] = ()  # what the file stores for each level: itself, unless it is a value label
     as_given: bool = False  # whether the table's own cells say the same, with nothing cleaned
     unfit: str = ""  # why it cannot be a predictor as it stands, such as "holds dates"
+    is_ordered: bool = False  # whether its maker said that the levels rise in this order
 
     @property
     def observed(self) -> Mask:

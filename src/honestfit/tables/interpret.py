@@ -132,7 +132,7 @@ def _from_cells(
     values = np.append(per_cell, np.nan)[positions]
     column = Column(name, values, levels, levels, as_given=tidy and len(levels) == len(cells))
     if declared or categorical:
-        return column
+        return replace(column, is_ordered=declared and series.cat.ordered)
     if all(isinstance(cells[i], datetime.date | datetime.time) or DATE.fullmatch(texts[i]) for i in used):
         return replace(column, unfit="holds dates")
     _refuse_stray_cells(table, name, texts, counts, numbers, positions)

@@ -5,8 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from honestfit.estimates.classes import curve_kinds
 from honestfit.estimates.curves import Source, kinds_of
-from honestfit.report.plots import comparisons, curves, further, hazards, over_time, resamples, studies
+from honestfit.report.plots import (
+    classes,
+    comparisons,
+    curves,
+    further,
+    hazards,
+    over_time,
+    resamples,
+    studies,
+)
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.groups import Centres, Subgroups
@@ -17,11 +27,12 @@ from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.proportional_hazards import ProportionalHazards
 from honestfit.studies.validation import Validation
 
+CURVE_KINDS = (*curves.CAPTIONS, "calibration-by-cut", "confusion")
 KINDS = (
-    *("optimism", *curves.CAPTIONS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
+    *("optimism", *CURVE_KINDS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
     *("importance", "learning-curve"),
     *("over-time", "hazards", "external-over-time"),
-    *(f"external-{kind}" for kind in curves.CAPTIONS),
+    *(f"external-{kind}" for kind in CURVE_KINDS),
 )
 
 
@@ -73,7 +84,7 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
         )
         plots["optimism"] = Plot(partial(resamples.optimism, result), caption)
     plots |= _curves(assessment)
-    if assessment.scored.predictions.gives("expected"):
+    if assessment.scored.predictions.gives("expected") and not result.cases.family.classes:
         caption = (
             "How far a case's prediction moves when the model is refitted. Long bars mean an unstable model."
         )
@@ -112,6 +123,11 @@ def _main(kind: str, study: object) -> dict[str, Plot]:
 
 
 def _curves(source: Source) -> dict[str, Plot]:
+    if kinds := curve_kinds(source.cases.family):
+        plots = {
+            kind: Plot(partial(classes.calibration, source, kind), classes.CAPTIONS[kind]) for kind in kinds
+        }
+        return plots | {"confusion": Plot(partial(classes.confusion, source), classes.CONFUSION_CAPTION)}
     return {
         kind: Plot(partial(getattr(curves, kind), source), curves.CAPTIONS[kind]) for kind in kinds_of(source)
     }
