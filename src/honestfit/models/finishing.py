@@ -1,11 +1,13 @@
 """From the fit to all rows to a model that stands alone."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
+from honestfit.core.arrays import Matrix
 from honestfit.core.errors import InputError
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import SHRINKING_PENALTIES, Options
@@ -13,11 +15,13 @@ from honestfit.formula.design import Design
 from honestfit.models.imputation import ImputedFit, Imputer
 from honestfit.models.learner import Fit
 from honestfit.models.model import Model, terms_used
+from honestfit.models.multiple import PooledFit
 from honestfit.models.newton import newton
 from honestfit.models.outside import OutsideFit
-from honestfit.models.regression import RegressionFit, baseline_of, links_of
+from honestfit.models.regression import RegressionFit, links_of
+from honestfit.models.rubin import mean_baseline, pooled_uncertainty
 from honestfit.models.screening import columns_used
-from honestfit.models.uncertainty import uncertainty, why_no_intervals
+from honestfit.models.uncertainty import Uncertainty, uncertainty, why_no_intervals
 
 CARRIED = (
     "metrics",
@@ -42,36 +46,47 @@ UPDATED = {
 def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None = None) -> Model:
     """With `shrinkage`, every coefficient is multiplied by it and the intercept or baseline is refitted."""
     template, imputer = Template.of(cases), None
+    pooled = final if isinstance(final, PooledFit) else None
     if isinstance(final, ImputedFit):
         spec = cases.design.spec
         needed = spec.inputs if (used := columns_used(final)) is None else spec.narrowed(used).inputs
         imputer = Imputer.learn(cases.design, cases.weights, needed)  # new rows may have other holes
         cases, final = replace(cases, design=final.imputer.fill(cases.design)), final.fit
     carried = Options(**{name: getattr(options, name) for name in (*CARRIED, *OF_THE_MACHINE)})
+    if options.imputes:  # however it was fitted, new rows are imputed once
+        carried = replace(carried, missing="impute")
     description = in_words(options, cases.family.model)
     if isinstance(final, OutsideFit):
         return Model(template, replace(final, own=None), carried, description, imputer)
 
-    design, fit = _with_first_levels(cases.design, final.regression, options)
+    fitted_to = next(iter(pooled.tables)) if pooled else cases
+    design, fit = _with_first_levels(fitted_to.design, final.regression, options)
     cases = replace(cases, design=design)
+
+    def tables() -> Iterable[Cases]:
+        return (_coded_as(design, table) for table in pooled.tables) if pooled else [cases]
+
     if shrinkage is not None:
-        fit = _shrunk(cases, fit, shrinkage)
+        fit = _shrunk(tables(), fit, shrinkage)
     if fit.baseline and fit.step != "original":
         fit = replace(fit, coefficients=fit.coefficients * (design.spec.owners >= 0))  # it has no intercept
         whole = not cases.account.strata  # the curve of a matched set would tell of its few patients
-        fit = replace(fit, baseline=baseline_of(cases, cases.weights, fit.coefficients, whole))
+        fit = replace(fit, baseline=mean_baseline(tables(), cases.weights, fit.coefficients, whole))
     if fit.step:
         description = f"{description}, {UPDATED[fit.step]}"
-    why_not = (
-        "the coefficients were shrunk" if shrinkage is not None else why_no_intervals(cases, fit, options)
-    )
+    why_not: str | None = "the coefficients were shrunk"
+    if shrinkage is None:
+        why_not = _why_not_pooled(pooled, options) if pooled else why_no_intervals(cases, fit, options)
+    found = None
+    if not why_not:
+        found = _pooled_uncertainty(pooled, fit, options) if pooled else uncertainty(cases, fit)
     return Model(
         replace(template, spec=design.spec),
         fit,
         carried,
         description,
         imputer,
-        None if why_not else uncertainty(cases, fit),
+        found,
         why_not,
         shrinkage,
     )
@@ -94,12 +109,41 @@ def shrinkage_by(slope: float, options: Options) -> float:
     return min(slope, 1)
 
 
-def _shrunk(cases: Cases, fit: RegressionFit, factor: float) -> RegressionFit:
-    coefficients = factor * fit.coefficients
+def _shrunk(tables: Iterable[Cases], fit: RegressionFit, factor: float) -> RegressionFit:
+    each = [_with_new_intercept(cases, factor * fit.coefficients) for cases in tables]
+    return replace(fit, coefficients=np.mean(each, axis=0))
+
+
+def _with_new_intercept(cases: Cases, coefficients: Matrix) -> Matrix:
     if cases.outcome.has_intercept:
         ones, start = np.ones((1, 1, len(cases))), links_of(coefficients, cases.design)
         coefficients[0, 0] += newton(ones, cases.outcome, cases.weights[None], start, False)[0].item()
-    return replace(fit, coefficients=coefficients)
+    return coefficients
+
+
+def _coded_as(design: Design, cases: Cases) -> Cases:
+    return replace(cases, design=replace(cases.design, spec=design.spec))
+
+
+def _why_not_pooled(pooled: PooledFit, options: Options) -> str | None:
+    fit = pooled.regression
+    if reason := why_no_intervals(pooled.tables.blind, fit, options):
+        return reason
+    if any((own.used != fit.used).any() for own in pooled.each):
+        return "a coefficient cannot be estimated in some of the imputed tables"
+    return None
+
+
+def _pooled_uncertainty(pooled: PooledFit, fit: RegressionFit, options: Options) -> Uncertainty:
+    """Of `fit`, which is the mean of the tables' fits, and may have other references than they have."""
+    estimates, each = [], []
+    for cases, own in zip(pooled.tables, pooled.each, strict=True):
+        design, own = _with_first_levels(cases.design, own, options)
+        estimates.append(own.coefficients[:, fit.used])
+        if fit.baseline:
+            estimates[-1][:, 0] = 0  # it has no intercept
+        each.append(uncertainty(replace(cases, design=design), own))
+    return pooled_uncertainty(np.reshape(estimates, (len(each), -1)), each)
 
 
 def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> tuple[Design, RegressionFit]:
@@ -111,6 +155,8 @@ def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> 
     if by_column or not is_whole or usual.spec.names == design.spec.names:
         return design, fit
     basis, recipe = orthonormalise(usual.matrix[in_terms], np.ones(len(design)))
+    if len(basis) < in_terms.sum():  # these rows do not fix every coefficient
+        return design, fit
     coefficients = np.zeros_like(fit.coefficients)
     coefficients[:, in_terms] = (fit.coefficients @ design.matrix) @ basis.T @ recipe
     return usual, replace(fit, coefficients=coefficients)

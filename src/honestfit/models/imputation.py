@@ -197,12 +197,23 @@ class Imputing:
         return self.learner.compiled
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> ImputedFit:
-        coding, learner = cases.design.once(_Coding.of), self.learner
-        found = _regressions(cases.design, cases.weighted(counts), coding.incomplete)
-        filled = replace(cases, design=coding.fill(cases.design, found))
-        if isinstance(learner, Regression):
-            learner = replace(learner, solver=for_one_use(learner.solver))
-        return ImputedFit(coding, found, learner.fit(filled, counts, seed))
+        coding, found, filled = fill_blind(cases, counts)
+        fit = without_start(self.learner).fit(replace(cases, design=filled), counts, seed)
+        return ImputedFit(coding, found, fit)
+
+
+def fill_blind(cases: Cases, counts: Vector) -> tuple[_Coding, Regressions, Design]:
+    """What the training rows' predictors teach, and all rows filled by it."""
+    coding = cases.design.once(_Coding.of)
+    found = _regressions(cases.design, cases.weighted(counts), coding.incomplete)
+    return coding, found, coding.fill(cases.design, found)
+
+
+def without_start(learner: Learner) -> Learner:
+    """A filled table serves one resample, so a fit to all its rows would be wasted."""
+    return (
+        replace(learner, solver=for_one_use(learner.solver)) if isinstance(learner, Regression) else learner
+    )
 
 
 def _regressions(design: Design, weights: Vector, wanted: Indices) -> Regressions:
