@@ -152,7 +152,7 @@ def test_noise_with_two_fifths_missing_is_no_better_than_chance():
         options = {"missing": "multiple", "imputations": 2, "method": "cv", "folds": 4, "repeats": 1}
         return honestfit.validate(x, y=np.arange(100) % 2, jobs=1, seed=seed, **options).lead.estimate
 
-    assert np.mean([estimate(seed) for seed in range(80)]) == approx(0.5, abs=0.02)
+    assert np.mean([estimate(seed) for seed in range(250)]) == approx(0.5, abs=0.02)
 
 
 @pytest.mark.parametrize("options", [{"select": "backward", "p_stay": 0.01}, {"select": "top-2"}])
