@@ -18,6 +18,7 @@ LEARNERS = {
     "backward": {"select": "backward"},
     "top-k": {"select": "top-3"},
     "imputing": {"missing": "impute"},
+    "multiple": {"missing": "multiple", "imputations": 6},
 }
 every = pytest.mark.parametrize(
     ("family", "learner"),
@@ -114,7 +115,7 @@ def test_the_printed_equation_predicts_the_same(family, learner):
 @every
 def test_its_own_rows_score_the_apparent_figures(family, learner):
     result, frame = usual(family, learner)
-    found = result.evaluate(frame if learner == "imputing" else frame.dropna())
+    found = result.evaluate(frame if "missing" in LEARNERS[learner] else frame.dropna())
     for name, estimate in result.metrics.items():
         assert found.metrics[name].estimate == approx(estimate.apparent, abs=1e-6, nan_ok=True)
     assert "same rows" in " ".join(str(found).split())

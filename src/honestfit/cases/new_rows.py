@@ -138,9 +138,7 @@ class Template:
             table.notes,
             rows_dropped=int((~in_use).sum()),
             dropped_through=missing,
-            imputed=count_holes(self._own(design.columns), len(design))
-            if options.missing == "impute"
-            else {},
+            imputed=count_holes(self._own(design.columns), len(design)) if options.imputes else {},
             far_out=self.far_out(design.columns),
             censored=family.censored(responses),
             competing=family.competed(responses),

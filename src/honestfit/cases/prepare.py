@@ -70,7 +70,7 @@ def prepare(
             positions=tuple(name for name in table.names if name not in aside),
             rows_dropped=int((~in_use).sum()),
             dropped_through=missing,
-            imputed={name: holes[name] for name in columns if name in holes and options.missing == "impute"},
+            imputed={name: holes[name] for name in columns if name in holes and options.imputes},
             censored=family.censored(responses),
             competing=family.competed(responses),
             weights=options.weights,

@@ -71,7 +71,8 @@ class _Classes(TypedDict, total=False):
 class _Validating(_Judging, _Resampling, _Classes, total=False):
     method: Literal["auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out", "all"]
     pairs: int
-    missing: Literal["drop", "impute", "keep"]
+    missing: Literal["drop", "impute", "multiple", "keep"]
+    imputations: int
     copies: Literal["together", "separate"]
 
 

@@ -78,7 +78,13 @@ class Options:
     subset: str | None = option(
         ROWS, None, text, "use only the rows that meet this condition, such as 'age >= 18'"
     )
-    missing: str = option(ROWS, "drop", one_of("drop", "impute", "keep"), "incomplete rows: drop or impute")
+    missing: str = option(
+        ROWS,
+        "drop",
+        one_of("drop", "impute", "multiple", "keep"),
+        "incomplete rows: drop, impute or multiple",
+    )
+    imputations: int = option(ROWS, 20, whole(2, 1000), "imputations for the final model")
     weights: str | None = option(ROWS, None, text, "a column of sampling weights")
     prevalence: float | None = option(
         ROWS, None, number(0, 1), "the event rate of the population that cases and controls came from"
@@ -166,6 +172,10 @@ class Options:
         return not (self.model is None or isinstance(self.model, str))
 
     @property
+    def imputes(self) -> bool:
+        return self.missing in ("impute", "multiple")
+
+    @property
     def selects(self) -> bool:
         return bool(self.select) or self.penalty in ("lasso", "elastic-net")
 
@@ -187,12 +197,17 @@ class Options:
             ("select", not self.outside_model or self.select != "backward", "a built-in model, or 'top-20'"),
             ("shrink", not self.outside_model, "a built-in model"),
             ("external_samples", self.external is not None, "external"),
+            ("imputations", self.missing == "multiple", "missing='multiple'"),
             ("holdout", self.external is None, "a run without external, as there is one set of outside data"),
         ]
         changed = self.changed()
         for name, met, what in needs:
             if name in changed and not met:
                 raise InputError(f"The option {name} needs {what}.")
+        if self.missing == "multiple" and self.outside_model:
+            raise InputError(
+                "missing='multiple' pools coefficients, so it needs a built-in model. Use missing='impute'."
+            )
         if self.missing == "keep" and not self.outside_model:
             raise InputError("missing='keep' is for a model= that handles missing values. Use 'impute'.")
 

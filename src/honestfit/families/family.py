@@ -15,6 +15,7 @@ from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.core.predictions import Predictions
+from honestfit.families.hazards import nelson_aalen
 from honestfit.formula.evaluate import Columns
 from honestfit.formula.stored import Stored
 from honestfit.formula.syntax import Expression, source
@@ -211,6 +212,15 @@ class Family(ABC):
         """The linear predictors, as combinations of the links that the solvers fit."""
         return rows
 
+    def clues(self, outcome: Outcome, weights: Vector) -> Matrix:
+        """The outcome as columns that help to impute the training rows' predictors."""
+        if "horizon" in self.takes:
+            parts = self.parts(outcome)
+            return np.vstack([(p.y, nelson_aalen(p.y, *p.rank_keys(), weights)) for p in parts])
+        if outcome.has_scale:
+            return outcome.y[None]
+        return (outcome.classes == np.unique(outcome.classes)[1:, None]).astype(np.float64)
+
     def baseline(self, outcome: Outcome, weights: Vector, links: Matrix, whole: bool) -> Baseline | None:
         """For the horizons alone, or with `whole` for any time."""
         return None
@@ -275,6 +285,10 @@ class Family(ABC):
     def subject(self) -> str:
         """What is predicted, as in "died = yes"."""
         return str(self.expression)
+
+    @property
+    def clues_in_words(self) -> str:
+        return "the status and the Nelson-Aalen hazard" if "horizon" in self.takes else "the outcome"
 
     @property
     def notes(self) -> list[str]:

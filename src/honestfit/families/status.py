@@ -124,7 +124,7 @@ class Status:
         for value in competing:
             if (place := column.find(value)) is None or column.levels[place] not in column.present():
                 message = (
-                    f"competing={value!r} is not a value of {column.name!r}, which holds {_values(column)}."
+                    f"competing={value!r} is not a value of {column.name!r}, which holds {values_of(column)}."
                 )
                 raise InputError(message, column.name, "competing", column.present())
             places.append(place)

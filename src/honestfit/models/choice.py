@@ -10,8 +10,9 @@ from honestfit.core.errors import InputError
 from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.models.elastic_net import ElasticNet
 from honestfit.models.firth import firth
-from honestfit.models.imputation import Imputer, Imputing
+from honestfit.models.imputation import Imputer
 from honestfit.models.learner import Learner
+from honestfit.models.multiple import with_imputation
 from honestfit.models.outside import Adapter, FromFunction, FromObject, Outside
 from honestfit.models.problem import Solver, maximum_likelihood
 from honestfit.models.regression import Regression
@@ -38,7 +39,8 @@ def choose_learner(cases: Cases, options: Options) -> Learner:
         learner = Regression(_solver(cases, options), options.unpenalised)
     if options.prevalence:
         learner = ForPopulation(learner, options.prevalence)
-    return Imputing(learner) if options.missing == "impute" else learner
+    chooses = bool(options.select) or options.penalty in SHRINKING_PENALTIES
+    return with_imputation(learner, cases, options, chooses)
 
 
 def _adapter(model: Any) -> Adapter:
@@ -48,7 +50,7 @@ def _adapter(model: Any) -> Adapter:
 
 
 def _without_holes(cases: Cases, options: Options) -> Cases:
-    if options.missing != "impute":
+    if not options.imputes:
         return cases
     imputer = Imputer.learn(cases.design, cases.weights, cases.account.imputed)
     return replace(cases, design=imputer.fill(cases.design))

@@ -31,10 +31,12 @@ def coefficient_table(model: Model) -> pd.DataFrame:
     table, spec = values.rename_axis("term").to_frame(), model.spec
     before = (len(values) - fit.coefficients[:, _shown(fit)].size, 0)  # intercepts that the baseline holds
     if model.uncertainty:
-        errors = np.full(fit.coefficients.shape, np.nan)
+        errors, reach = np.full((2, *fit.coefficients.shape), np.nan)
+        degrees = np.broadcast_to(model.uncertainty.degrees, len(model.uncertainty.covariance))
+        reach[:, fit.used] = np.reshape([student(own) for own in degrees], (len(reach), -1))
         errors[:, fit.used] = np.sqrt(model.uncertainty.covariance.diagonal()).reshape(len(errors), -1)
         table["standard_error"] = np.pad(errors[:, _shown(fit)].ravel(), before, constant_values=np.nan)
-        half = student(model.uncertainty.degrees) * table.standard_error
+        half = np.pad(reach[:, _shown(fit)].ravel(), before) * table.standard_error
         table["low"], table["high"] = values - half, values + half
     if (ratio := model.family.ratio) and (model.uncertainty or model.imputer):
         # Of one unit, which means nothing for the intercept or a piece of a curve.

@@ -1,6 +1,6 @@
 """What the resampling loop asks of a way of modelling, and of what it fits."""
 
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Vector
@@ -37,3 +37,15 @@ class Learner(Protocol):
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> Fit:
         """Fit to the rows, each taken as often as `counts` says."""
+
+
+@runtime_checkable
+class Thorough(Protocol):
+    """A learner that takes more care over the final model than over a resample's."""
+
+    def fit_final(self, cases: Cases, counts: Vector, seed: int) -> Fit: ...
+
+
+def fit_final(learner: Learner, cases: Cases, counts: Vector, seed: int) -> Fit:
+    """The fit that becomes the model. A learner that wraps a thorough one must pass this on."""
+    return (learner.fit_final if isinstance(learner, Thorough) else learner.fit)(cases, counts, seed)

@@ -140,7 +140,9 @@ def _uncertainty(file: ModelFile, fit: RegressionFit) -> Uncertainty | None:
     lower = np.zeros((size, size))
     lower[np.tril_indices(size)] = np.concatenate(file.covariance)
     require(bool((lower.diagonal() >= 0).all()), "a variance is negative")
-    return Uncertainty(lower + np.tril(lower, -1).T, file.degrees_of_freedom or np.inf)
+    given = file.degrees_of_freedom
+    degrees = _array(given, (size,), "degrees of freedom") if isinstance(given, list) else given or np.inf
+    return Uncertainty(lower + np.tril(lower, -1).T, degrees)
 
 
 def _array(values: Any, shape: tuple[int, ...], part: str) -> Matrix:

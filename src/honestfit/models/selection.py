@@ -17,6 +17,7 @@ class Backward:
     """Drop the weakest whole term until all earn their place, by AIC or by a likelihood-ratio p-value."""
 
     p_stay: float | None
+    observed: Vector | None = None  # for stacked imputations: each term's share of real values
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
         rows, owners = np.flatnonzero(weights), problem.owners
@@ -26,13 +27,14 @@ class Backward:
         keep, current = np.ones(len(owners), bool), from_scratch(own, counts)
         links = problem.links
         deviance = functools.partial(own.outcome.deviance, rows=counts.sum())
+        shares = np.ones(len(problem.terms)) if self.observed is None else self.observed
         without = dict.fromkeys(kept, current)
         while True:
             # Dropping terms never improves a fit, so an earlier step's fit bounds a term's worth from below.
             # Only a term whose bound is the lowest needs fitting again.
             now, refitted = deviance(current.loss), set()
             worth = {
-                term: self._worth(deviance(without[term].loss) - now, links * widths[term])
+                term: self._worth(shares[term] * (deviance(without[term].loss) - now), links * widths[term])
                 for term in reversed(kept)
                 if term not in protected and not any(kept[term] < other for other in kept.values())
             }
@@ -44,9 +46,8 @@ class Backward:
                     break
                 refitted.add(weakest)
                 smaller = without[weakest] = from_scratch(own.narrowed(keep & (owners != weakest)), counts)
-                worth[weakest] = self._worth(
-                    deviance(smaller.loss) - now, links * (current.rank - smaller.rank)
-                )
+                gain = shares[weakest] * (deviance(smaller.loss) - now)
+                worth[weakest] = self._worth(gain, links * (current.rank - smaller.rank))
             del kept[weakest]
             keep, current = keep & (owners != weakest), without[weakest]
 
@@ -71,9 +72,12 @@ class Top:
 
     count: int
     then: Solver
+    observed: Vector | None = None  # for stacked imputations: each term's share of real values
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
         scores = column_scores(problem, weights)
+        if self.observed is not None:
+            scores *= np.sqrt(self.observed[problem.owners])
         strength = np.where(problem.protected, -1, np.nan_to_num(ratio(scores, scores.max())).round(10))
         keep = problem.protected.copy()
         keep[np.argsort(-strength, kind="stable")[: self.count]] = True

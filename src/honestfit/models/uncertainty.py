@@ -19,7 +19,7 @@ class Uncertainty:
     """Of the coefficients of the columns in use, one linear predictor after another."""
 
     covariance: Matrix
-    degrees: float = np.inf  # of freedom, for Student's t
+    degrees: float | Vector = np.inf  # of freedom, for Student's t: of all coefficients, or of each
 
 
 def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:

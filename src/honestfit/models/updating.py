@@ -50,6 +50,7 @@ class Updating:
 
     original: RegressionFit
     steps: tuple[str, ...]  # simplest first; with more than one, the closed test chooses
+    observed: float = 1  # for stacked imputations: the share of real values
     compiled = True
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> RegressionFit:
@@ -61,11 +62,9 @@ class Updating:
             return replace(self.original, family=cases.family, step=step)
         return replace(RegressionFit.of(cases, weights, [solutions[step]]), step=step)
 
-    def tests(self, cases: Cases) -> dict[str, Test]:
-        """Those on all rows."""
-        return self._tests(
-            cases, cases.weights, {step: self._solve(step, cases, cases.weights) for step in self.steps}
-        )
+    def tests(self, cases: Cases, counts: Vector) -> dict[str, Test]:
+        weights = cases.weighted(counts)
+        return self._tests(cases, weights, {step: self._solve(step, cases, weights) for step in self.steps})
 
     def _solve(self, step: str, cases: Cases, weights: Vector) -> Solution:
         (problem,) = cases.once(problems_of)
@@ -95,7 +94,9 @@ class Updating:
             gained, degrees = tests["original"]
             tests["original"] = Test(gained + self._level_misfit(cases, weights), degrees + 1)
         share = cases.effective_rows / len(cases)  # weighted rows tell less than their number
-        return {step: Test(share * gained, degrees) for step, (gained, degrees) in tests.items()}
+        return {
+            step: Test(self.observed * share * gained, degrees) for step, (gained, degrees) in tests.items()
+        }
 
     def _level_misfit(self, cases: Cases, weights: Vector) -> float:
         """Wald's chi-squared for the gap between the observed and the mean predicted risk at the horizon."""

@@ -54,8 +54,8 @@ def _stored(model: Model) -> stored.ModelFile:
         covariance=[row[: i + 1].tolist() for i, row in enumerate(uncertainty.covariance)]
         if uncertainty
         else None,
-        degrees_of_freedom=float(uncertainty.degrees)
-        if uncertainty and uncertainty.degrees < np.inf
+        degrees_of_freedom=np.asarray(uncertainty.degrees, float).tolist()
+        if uncertainty and np.isfinite(uncertainty.degrees).all()
         else None,
         why_no_intervals=model.why_no_intervals,
         penalty_strength=fit.strength,

@@ -16,6 +16,7 @@ from honestfit.models.finishing import UPDATED
 from honestfit.models.updating import LEVEL
 from honestfit.report import classes, proportional_hazards
 from honestfit.report.further import curve_method, importance_method
+from honestfit.report.imputation import AS_LEARNED, imputation
 from honestfit.report.phrases import (
     Section,
     count,
@@ -70,7 +71,7 @@ class _Citations:
 def methods(result: Validation, plots: list[str], title: str = "Methods") -> Section:
     cite = _Citations()
     sentences = [
-        *_data(result.cases, result.options, "learned within each resample from its training rows"),
+        *_data(result.cases, result.options, imputation(result)),
         *_model(result, cite),
         *([f"{proportional_hazards.method(result.hazards)} {cite('grambsch')}."] if result.hazards else []),
         *classes.methods(result.assessment),
@@ -88,7 +89,7 @@ def methods(result: Validation, plots: list[str], title: str = "Methods") -> Sec
 def evaluation_methods(evaluation: Evaluation, plots: list[str]) -> Section:
     cite, options = _Citations(), evaluation.options
     sentences = [
-        *_data(evaluation.cases, options, "as it was learned from the development data"),
+        *_data(evaluation.cases, options, AS_LEARNED),
         f"The model ({evaluation.model.description}) was applied unchanged: nothing was refitted, and no "
         "optimism was subtracted.",
         *classes.methods(evaluation.appraisal),
@@ -100,7 +101,7 @@ def evaluation_methods(evaluation: Evaluation, plots: list[str]) -> Section:
     return cite.section("Methods", [*sentences, _software(options)])
 
 
-def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
+def _data(cases: Cases, options: Options, imputed: str) -> Iterator[str]:
     account = cases.account
     dropped = f", after {count(account.rows_dropped, 'incomplete row')} had been left out"
     chosen = f" among those with {options.subset}" if options.subset else ""
@@ -114,10 +115,7 @@ def _data(cases: Cases, options: Options, imputer: str) -> Iterator[str]:
     if account.prevalence:
         yield f"Metrics were weighted to an event rate of {100 * account.prevalence:g}%."
     if account.imputed:
-        yield (
-            "Missing predictors were imputed by regression on the other predictors, without the outcome, "
-            f"{imputer}."
-        )
+        yield imputed
     if cases.clustered and (keys := options.cluster_columns or account.people or account.strata):
         yield f"Rows with the same {' and '.join(keys)} were resampled together."
     if account.copies:

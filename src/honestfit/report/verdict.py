@@ -91,6 +91,11 @@ def verdict(result: Validation) -> list[str]:
             sentences.append("The outside data are not weighted.")
     sentences += proportional_hazards.failure(result.hazards)
     sentences += [*_about_threshold(result), *_refitted_risk(result), _why(result), *rows_in_use(cases)]
+    if result.imputations:
+        sentences.append(
+            f"The model pools {result.imputations} imputations. Its figures are for new cases, whose missing "
+            "values are imputed once, without the outcome."
+        )
     if result.permutation:
         shuffles = count(len(result.permutation.shuffled), "shuffle")
         within = f" within each {result.options.by}" if result.options.by else ""

@@ -19,7 +19,7 @@ from honestfit.core.shared_state import Shared
 from honestfit.core.streams import stream
 from honestfit.metrics.base import Scored
 from honestfit.metrics.cutoffs import with_cutoffs
-from honestfit.models.learner import Fit, Learner
+from honestfit.models.learner import Fit, Learner, fit_final
 from honestfit.resampling.evidence import Evidence, Refits, blocks_of
 from honestfit.resampling.schemes import SCHEMES, Scheme
 
@@ -32,7 +32,7 @@ _no_warnings = Shared(lambda: warnings.catch_warnings(action="ignore"))
 def fit_all_rows(learner: Learner, cases: Cases, options: Options) -> Evidence:
     """The evidence before any resampling."""
     started, ones = time.perf_counter(), np.ones(len(cases))
-    fit = functools.partial(learner.fit, cases, ones)
+    fit = functools.partial(fit_final, learner, cases, ones)
     seed = int(stream(options.seed, "fits").integers(2**31))
     repeats = _fewest_refits(cases, options) / parallel.cores(options.jobs)
     with stage("Fitting to all rows", options.progress, repeats=repeats):

@@ -182,6 +182,7 @@ class Result(Scorecard[Validation], ClassTables):
     def facts(self) -> dict[str, Any]:
         study, assessment = self.study, self.study.assessment
         extras = {
+            "imputations": study.imputations,
             "kept_by_chance": study.kept_by_chance if study.options.selects else None,
             "shrunk": self.shrunk if study.options.shrink else None,
             "external": self.external,

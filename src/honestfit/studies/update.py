@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from honestfit.cases.prepare import prepare
 from honestfit.cases.request import open_data
 from honestfit.core.errors import InputError
@@ -12,10 +14,11 @@ from honestfit.core.keywords import UpdateOptions, keys
 from honestfit.core.options import Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import quote, source
-from honestfit.models.imputation import ImputedFit, Imputing
-from honestfit.models.learner import Learner
+from honestfit.models.imputation import ImputedFit
 from honestfit.models.model import Model
+from honestfit.models.multiple import PooledFit, with_imputation
 from honestfit.models.regression import RegressionFit
+from honestfit.models.stacking import for_stack
 from honestfit.models.updating import Updating
 from honestfit.studies.evaluation import evaluate, with_outcome
 from honestfit.studies.validation import Update, Validation, validate
@@ -49,12 +52,16 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     before = model.under(cases.family)
     assert before.regression is not None
     updating = Updating(before.regression, _steps(before.regression, options))
-    learner: Learner = Imputing(updating) if options.missing == "impute" else updating
+    learner = with_imputation(updating, cases, options, chooses=len(updating.steps) > 1)
     validation = validate(learner, cases, options)
     final = validation.assessment.evidence.final
     filled = (
         replace(cases, design=final.imputer.fill(cases.design)) if isinstance(final, ImputedFit) else cases
     )
+    if isinstance(final, PooledFit):
+        tests = for_stack(updating, cases).tests(*final.tables.stacked())
+    else:
+        tests = updating.tests(filled, np.ones(len(cases)))
     choices = Counter(fit.regression.step for fit in validation.assessment.refits.fits)
     found = Update(
         evaluate(
@@ -63,7 +70,7 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
             replace(options, by=None, subgroups=None, metrics=(), threshold=None),
         ),
         final.regression.step,
-        updating.tests(filled),
+        tests,
         {step: choices[step] / choices.total() for step in updating.steps},
     )
     return replace(validation, update=found)

@@ -21,6 +21,7 @@ from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.finishing import finish, shrinkage_by
 from honestfit.models.learner import Learner
 from honestfit.models.model import Model
+from honestfit.models.multiple import PooledFit
 from honestfit.models.updating import Fixed, Test
 from honestfit.studies import selection
 from honestfit.studies.assessing import assess, reassess, refuse_idle_options, schemes_for
@@ -86,6 +87,12 @@ class Validation:
     def is_fixed(self) -> bool:
         """Whether it is of a published or saved model in a comparison."""
         return self.assessment.evidence.is_fixed
+
+    @property
+    def imputations(self) -> int | None:
+        """How many completed tables the final model was fitted to, if it was to several."""
+        final = self.assessment.evidence.final
+        return len(final.tables) if isinstance(final, PooledFit) else None
 
     @cached
     def model(self) -> Model:
