@@ -1,0 +1,1 @@
+"""How many rows a study needs. What depends on the kind of outcome is in that kind's `Setting`."""
