@@ -95,6 +95,10 @@ def test_outside_validations_are_as_precise_as_planned(rng):
         assert plain.widths(validation, plan.rows, truth, 600, rng) == pytest.approx(planned, rel=0.15)
 
 
+def test_a_strong_linear_model_still_needs_rows_for_its_residuals():
+    assert sample_size(mean=5, sd=1, r2=0.99, validation=True).rows == 235
+
+
 def test_the_seed_alone_decides_the_result():
     first, second, other = (
         sample_size(**BINARY, jobs=j, seed=s).table() for j, s in [(1, 3), (2, 3), (1, 4)]

@@ -18,7 +18,7 @@ class _Words(NamedTuple):
 
 CRITERIA = {
     "shrinkage": f"Shrinkage factor of {SLOPE} or more",
-    "optimism": "Optimism in R2 within 0.05 of its range",
+    "optimism": "Optimism in R2 within 5% of its range",
     "overall_risk": "Overall risk within 0.05",
     "risk_by_horizon": "Those, and the overall risk within 0.05",
     "residual_sd": "Residual standard deviation within 10%",
@@ -68,8 +68,8 @@ def development(plan: DevelopmentPlan) -> list[Section]:
     if plan.simulation:
         method.append(
             f"At each size, {plan.simulation.studies:,} studies with normal predictors were simulated (seed "
-            f"{plan.seed}) and fitted by unpenalised {WORDS[plan.setting.name].model}. Each fit was scored on "
-            "the whole population. The median slope at the recommended size has a Monte Carlo error of about "
+            f"{plan.seed}) and fitted by unpenalised {WORDS[plan.setting.name].model}. Each fit was scored "
+            "on the population. The median slope at the recommended size has a Monte Carlo error of about "
             f"{plan.simulation.slope_error(plan.rows):.1g}. The recommendation is the larger of Riley's "
             "minimum and the size at which a line through the simulated medians reaches the aim."
         )
@@ -111,15 +111,15 @@ def _expected(plan: DevelopmentPlan) -> list[Section]:
 
 
 def validation(plan: ValidationPlan) -> list[Section]:
-    hardest = max(plan.criteria, key=plan.criteria.__getitem__)
     words = (
         f"Plan for {_size(plan)} to validate the model on outside data. Each 95% interval should then be "
-        f"about as wide as wanted, or narrower. {METRICS[hardest]} needs the most rows."
+        "about as wide as wanted, or narrower."
     )
     grid = [["95% interval", "Width wanted", "Rows", f"Width at {plan.rows:,}"]] + [
         [METRICS[name], f"{wanted.width:.3g}", f"{wanted.rows:,}", f"{wanted.width_at(plan.rows):.3g}"]
         for name, wanted in plan.precisions.items()
     ]
+    grid += [[CRITERIA[name], "", f"{rows:,}", ""] for name, rows in plan.setting.fewest_to_validate.items()]
     method = (
         f"{_assumptions(plan)} The model is taken to be well calibrated there, with a normal linear "
         f"predictor. The widths come from {WORDS[plan.setting.name].variances}."
@@ -140,7 +140,8 @@ def _assumptions(plan: Plan) -> str:
         strength = lead
     else:
         strength = f"{r2}, which implies {lead}" if "r2" in plan.given else f"{lead}, which implies {r2}"
-    return f"The plan assumes {WORDS[setting.name].outcome.format(**plan.given)} and, for the true model, {strength}."
+    outcome = WORDS[setting.name].outcome.format(**plan.given)
+    return f"The plan assumes {outcome} and, for the true model, {strength}."
 
 
 def against_riley(results: Mapping[str, Validation]) -> Section:

@@ -1,8 +1,9 @@
 """Planning for a measurement (Riley and others 2019; Archer and others 2021)."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class ContinuousSetting(Setting):
     sd: float
 
     name, metric, label, described_by = "continuous", "r2", "R2", ("mean", "sd")
+    fewest_to_validate: ClassVar[Mapping[str, int]] = {"residual_sd": RESIDUAL_DEGREES + 1}
 
     @classmethod
     def of(cls, given: dict[str, float]) -> Self:

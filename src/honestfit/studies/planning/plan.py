@@ -96,8 +96,8 @@ def plan(expected: Mapping[str, Any], validation: bool, options: Options) -> Dev
         raise InputError(f"So weak a model would need over {MOST_ROWS:,} rows. Check what you expect of it.")
     if validation:
         precisions = setting.precisions()
-        criteria = _within_reason({name: wanted.rows for name, wanted in precisions.items()})
-        return ValidationPlan(given, setting, criteria, precisions)
+        criteria = {name: wanted.rows for name, wanted in precisions.items()} | dict(kind.fewest_to_validate)
+        return ValidationPlan(given, setting, _within_reason(criteria), precisions)
     parameters = given["parameters"]
     criteria = _within_reason(setting.criteria(parameters))
     simulation = simulate(setting, parameters, max(criteria.values()), options)

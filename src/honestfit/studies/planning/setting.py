@@ -7,6 +7,7 @@ normal predictors with any correlations, and with the signal shared among them i
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -46,6 +47,7 @@ class Setting(ABC):
     metric: ClassVar[str]  # the leading metric's key, which is also the keyword that gives it
     label: ClassVar[str]
     described_by: ClassVar[tuple[str, ...]]  # the keywords of `of`, besides the model's strength
+    fewest_to_validate: ClassVar[Mapping[str, int]] = {}  # criteria that hold whatever the model
 
     @classmethod
     @abstractmethod

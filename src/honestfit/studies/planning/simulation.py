@@ -15,10 +15,11 @@ from honestfit.studies.planning.numerics import rounded_up
 from honestfit.studies.planning.setting import SLOPE, Setting
 
 STEP = 2**0.5  # from one size to the next
+CLOSE = 0.1  # a size this near the recommendation would differ from it mostly by noise
 BATCH = 20  # studies to a task
-COEFFICIENTS = (2_000, 8_000)  # fitted at each size, at least and at most; they set a median's error
+COEFFICIENTS = (2_000, 12_000)  # fitted at each size, at least and at most; they set a median's error
 MOST_STUDIES = 1_000
-QUICK, MOST_WORK = 1.2e7, 3e8  # at Riley's minimum, in the units of `_work`
+QUICK, MOST_WORK = 1.8e7, 3e8  # at Riley's minimum, in the units of `_work`
 QUANTILES = {"": 0.5, "_low": 0.1, "_high": 0.9}
 
 
@@ -53,8 +54,9 @@ def simulate(setting: Setting, parameters: int, riley: int, options: Options) ->
         size = round(riley * STEP ** (len(reached) - 2))
         reached.append(reaches_the_slope(max(size, parameters + 2)))
     needed = None if all(reached) else _crossing({n: row["calibration_slope"] for n, row in found.items()})
-    reaches_the_slope(max(riley, needed or 0))
-    table = pd.DataFrame.from_dict(found, orient="index").sort_index().rename_axis("rows")
+    reaches_the_slope(planned := max(riley, needed or 0))
+    shown = {n: row for n, row in found.items() if n in (riley, planned) or abs(n / planned - 1) > CLOSE}
+    table = pd.DataFrame.from_dict(shown, orient="index").sort_index().rename_axis("rows")
     return Simulation(table, BATCH * batches, needed)
 
 
