@@ -1,7 +1,7 @@
 """Do fresh studies of the recommended size turn out as planned?
 
 They are simulated by plain loops that share no code with honestfit, with correlated predictors that all carry
-some of the signal. `python -m benchmarks.sample_size` takes about two minutes.
+some of the signal. `python -m benchmarks.sample_size` takes about a minute.
 """
 
 import numpy as np

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -59,7 +60,7 @@ def widths(plan: ValidationPlan, ax: Axes) -> None:
     _finish(plan, ax, "upper right")
 
 
-def _finish(plan: Plan, ax: Axes, corner: str) -> None:
+def _finish(plan: Plan, ax: Axes, corner: Literal["lower right", "upper right"]) -> None:
     ax.axvline(plan.rows, color=RED, linestyle="--", label=f"Recommended: {plan.rows:,}")
     ax.set_xlabel("Rows")
     ax.locator_params(axis="x", nbins=6)

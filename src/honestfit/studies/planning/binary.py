@@ -46,18 +46,18 @@ class BinarySetting(EventSetting):
         return self.event_rate
 
     @cached
-    def signal(self) -> float:  # type: ignore[override]
+    def signal(self) -> float:
         def auc_with(signal: float) -> float:
             return auc(_population(expit(self._intercept_for(signal) + signal * SCORES))).item()
 
         return root(auc_with, self.lead, 0, 20)
 
     @cached
-    def intercept(self) -> float:  # type: ignore[override]
+    def intercept(self) -> float:
         return self._intercept_for(self.signal)
 
     def _intercept_for(self, signal: float) -> float:
-        return root(lambda level: SHARES @ expit(level + signal * SCORES), self.event_rate, -150, 150)
+        return root(lambda level: float(SHARES @ expit(level + signal * SCORES)), self.event_rate, -150, 150)
 
     def _risks(self, scores: Vector) -> Vector:
         return expit(self.intercept + self.signal * scores)

@@ -15,7 +15,7 @@ SCORES, SHARES = normal_grid(161)
 def intercept_for(signal: float, event_share: float) -> float:
     def share(intercept: float) -> float:
         hazards = np.exp(intercept + signal * SCORES)
-        return SHARES @ (1 + np.expm1(-hazards) / hazards)
+        return float(SHARES @ (1 + np.expm1(-hazards) / hazards))
 
     return root(share, event_share, -100, 100)
 

@@ -68,7 +68,7 @@ class SurvivalSetting(EventSetting):
         return self.log_hazard_ratio
 
     @cached
-    def intercept(self) -> float:  # type: ignore[override]
+    def intercept(self) -> float:
         return intercept_for(self.signal, min(self.event_share, MOST_EVENTS))
 
     def criteria(self, parameters: int) -> dict[str, int]:
