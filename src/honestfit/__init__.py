@@ -16,12 +16,22 @@ __all__ = [
     "metric",
     "noise_study",
     "published",
+    "sample_size",
     "update",
     "validate",
 ]
 
 if TYPE_CHECKING:
-    from honestfit.api import auc_adjust, compare, load_model, noise_study, published, update, validate
+    from honestfit.api import (
+        auc_adjust,
+        compare,
+        load_model,
+        noise_study,
+        published,
+        sample_size,
+        update,
+        validate,
+    )
     from honestfit.metrics.custom import metric
     from honestfit.results.result import Result
 else:

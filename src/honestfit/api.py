@@ -16,6 +16,7 @@ from honestfit.core.keywords import (
     Data,
     NoiseOptions,
     PublishOptions,
+    RunningOptions,
     UpdateOptions,
     ValidateOptions,
     documenting,
@@ -31,10 +32,12 @@ from honestfit.models.published import published as from_paper
 from honestfit.results.comparison import ComparisonResult
 from honestfit.results.final_model import FinalModel
 from honestfit.results.noise import NoiseResult
+from honestfit.results.plan import PlanResult
 from honestfit.results.result import Result
 from honestfit.studies import comparison, noise, validation
 from honestfit.studies import update as updating
 from honestfit.studies.handed_in import is_statsmodels, reproduce
+from honestfit.studies.planning.plan import plan
 
 
 @documenting(ValidateOptions)
@@ -152,6 +155,45 @@ def noise_study(
     With `competing`, the outcome is a time, and half of the rows without the event have a competing one.
     """
     return NoiseResult(noise.noise_study(rows, events, predictors, tables, competing, options))
+
+
+@documenting(RunningOptions)
+def sample_size(
+    parameters: int | None = None,
+    *,
+    event_rate: float | None = None,
+    rate: float | None = None,
+    follow_up: float | None = None,
+    horizon: float | None = None,
+    mean: float | None = None,
+    sd: float | None = None,
+    auc: float | None = None,
+    c_index: float | None = None,
+    r2: float | None = None,
+    validation: bool = False,
+    **options: Unpack[RunningOptions],
+) -> PlanResult:
+    """The rows needed to develop a model: the larger of Riley's minimum and a simulation's.
+
+    parameters  all the candidates: a category with k levels has k - 1, and a spline has several
+    validation  size an outside validation instead, which takes no `parameters`
+
+    Describe one kind of outcome:
+
+    event_rate  binary: the share with the event
+    rate        survival: events per unit of one person's time, with the mean `follow_up` and the `horizon`
+    mean, sd    continuous
+
+    Give one of these, as expected on new cases, and never an apparent figure:
+
+    auc         for a binary outcome
+    c_index     Harrell's C, for survival
+    r2          for any; Cox and Snell's where there are events
+    """
+    outcome = {"event_rate": event_rate, "rate": rate, "follow_up": follow_up, "horizon": horizon}
+    expected = outcome | {"mean": mean, "sd": sd, "auc": auc, "c_index": c_index, "r2": r2}
+    checked = Options().updated(options, keys(RunningOptions), "sample_size")
+    return PlanResult(plan({"parameters": parameters, **expected}, validation, checked))
 
 
 def _prepared(data: Data, formula: str | None, y: Any, given: Mapping[str, Any]) -> tuple[Cases, Options]:

@@ -11,6 +11,7 @@ from honestfit.core.keywords import (
     EvaluateOptions,
     NoiseOptions,
     PredictOptions,
+    RunningOptions,
     UpdateOptions,
     ValidateOptions,
     keys,
@@ -148,4 +149,24 @@ PREDICT = Command(
     saves=(),
 )
 
-COMMANDS = (VALIDATE, COMPARE, EVALUATE, UPDATE, PREDICT, NOISE)
+SIZE = Command(
+    "size",
+    "Find the rows needed to develop a model, or to validate one.",
+    lambda **given: honestfit.sample_size(**given),
+    arguments=[
+        Argument("--parameters", "candidate parameters, counting each level and each piece of a spline"),
+        Argument("--event-rate", "binary: the share with the event, such as 0.17"),
+        Argument("--rate", "survival: events per unit of one person's time"),
+        Argument("--follow-up", "survival: the mean follow-up, in that unit"),
+        Argument("--horizon", "survival: the time by which risks are predicted"),
+        Argument("--mean", "continuous: the outcome's mean"),
+        Argument("--sd", "continuous: its standard deviation"),
+        Argument("--auc", "binary: the AUC expected on new cases"),
+        Argument("--c-index", "survival: Harrell's C expected on new cases"),
+        Argument("--r2", "or the R2 expected; Cox and Snell's where there are events"),
+        Argument("--validation", "size an outside validation", action="store_true"),
+    ],
+    options=keys(RunningOptions),
+)
+
+COMMANDS = (VALIDATE, COMPARE, EVALUATE, UPDATE, PREDICT, NOISE, SIZE)

@@ -6,11 +6,13 @@ import re
 import shlex
 from collections.abc import Collection
 
+from honestfit.cli.commands import SIZE
 from honestfit.cli.models import FORMS
 from honestfit.core.options import Options, flag
 from honestfit.core.typed import as_word
 
 OPTIONS = {field.name for field in dataclasses.fields(Options)} | {*FORMS, "baseline_survival"}
+OPTIONS |= {argument.keyword for argument in SIZE.arguments}
 
 TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 COLLECTION = rf"""\[(?:{TEXT}|[^]'"])*\]|\{{(?:{TEXT}|[^}}'"])*\}}"""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-PURPOSES = ("fits", "bootstrap", "folds", "pairs", "shuffles", "tables", "selection")
+PURPOSES = ("fits", "bootstrap", "folds", "pairs", "shuffles", "tables", "selection", "planning")
 
 
 def stream(seed: int, purpose: str, *keys: int) -> np.random.Generator:

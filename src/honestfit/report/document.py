@@ -5,6 +5,7 @@ from typing import NamedTuple
 from honestfit.cases.cases import Cases
 from honestfit.report.methods import evaluation_methods, methods
 from honestfit.report.phrases import Section, count
+from honestfit.report.planning import against_riley
 from honestfit.report.repeat import repeat
 from honestfit.report.sections import sections, side_by_side
 from honestfit.studies.comparison import Comparison
@@ -41,7 +42,8 @@ def document(study: object, plots: list[str]) -> Document:
         case Comparison():
             each = [methods(result, [], f"Methods: {name}") for name, result in study.results.items()]
             each += [methods(study.best, [], "Methods: the best model")] if study.best else []
-            later += [_data(study.first.cases), *each, Section("Methods: differences", [PAIRED])]
+            later += [_data(study.first.cases), against_riley(study.results)]
+            later += [*each, Section("Methods: differences", [PAIRED])]
             later.append(repeat(study.results))
     return Document(opening, later)
 

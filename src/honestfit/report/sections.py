@@ -10,7 +10,7 @@ from honestfit.estimates.methods import METHODS
 from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
-from honestfit.report import classes, further, notes, over_time, proportional_hazards, verdict
+from honestfit.report import classes, further, notes, over_time, planning, proportional_hazards, verdict
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
@@ -44,6 +44,8 @@ sections.register(Importance, further.importance_sections)
 sections.register(LearningCurve, further.curve_sections)
 sections.register(OverTime, over_time.sections)
 sections.register(ProportionalHazards, proportional_hazards.sections)
+sections.register(planning.development)
+sections.register(planning.validation)
 
 
 @sections.register

@@ -14,6 +14,7 @@ from honestfit.report.plots import (
     further,
     hazards,
     over_time,
+    planning,
     resamples,
     studies,
 )
@@ -25,6 +26,7 @@ from honestfit.studies.importance import Importance
 from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.proportional_hazards import ProportionalHazards
+from honestfit.studies.planning.plan import DevelopmentPlan, ValidationPlan
 from honestfit.studies.validation import Validation
 
 CURVE_KINDS = (*curves.CAPTIONS, "calibration-by-cut", "confusion")
@@ -72,6 +74,8 @@ def plots_of(study: object) -> dict[str, Plot]:
         case NoiseStudy():
             caption = "What each method reports on pure noise; bars are two Monte Carlo errors."
             return {"noise": Plot(partial(studies.noise, study), caption)}
+        case DevelopmentPlan() | ValidationPlan():
+            return {kind: Plot(*parts) for kind, parts in planning.plots(study).items()}
     return {}
 
 
