@@ -10,7 +10,11 @@ from honestfit.core.errors import InputError, listing
 
 PathLike = str | os.PathLike[str]
 
-FORMATS = {"plot": (".png", ".svg", ".pdf"), "report": (".html", ".htm"), "table": (".csv", ".md")}
+FORMATS = {
+    "plot": (".png", ".svg", ".pdf", ".tiff", ".tif"),
+    "report": (".html", ".htm", ".docx"),
+    "table": (".csv", ".md", ".docx"),
+}
 FORMATS["coefficients"] = FORMATS["table"]
 FORMATS |= {"save_model": (".json",), "predictions": (".csv",)}
 

@@ -1,67 +1,171 @@
-"""A study's whole report: what comes before its plots, and what comes after."""
+"""A study's whole report, in a paper's order, with its tables and figures numbered."""
 
+import itertools
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
-from honestfit.cases.cases import Cases
+from honestfit.report import opening, participants
+from honestfit.report.blocks import Block, Document, Grid, Heading, Paragraph, Picture, blocks_of
+from honestfit.report.chapters import Chapter
 from honestfit.report.methods import evaluation_methods, methods
-from honestfit.report.phrases import Section, count
-from honestfit.report.planning import against_riley
+from honestfit.report.phrases import Section
+from honestfit.report.plots import plots_of
 from honestfit.report.repeat import repeat
 from honestfit.report.sections import sections, side_by_side
+from honestfit.report.tripod import checklist
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
+from honestfit.studies.noise import NoiseStudy
 from honestfit.studies.validation import Validation
 
-MOST_MISSING_SHOWN = 20
 PAIRED = "All models were fitted to the same rows and resamples, so each difference's interval is paired."
 
 
-class Document(NamedTuple):
-    opening: list[Section]
-    later: list[Section]
+class Place(NamedTuple):
+    chapter: Chapter
+    caption: str = ""  # of the section's table; by default its title
+    plots: tuple[str, ...] = ()  # how the kinds of the plots that follow it start
 
 
-def document(study: object, plots: list[str]) -> Document:
-    found = sections(study)
-    if found[0].title:
-        return Document(found, [])
-    opening, later = [s for s in found if not s.title], [s for s in found if s.title]
+BY_CENTRE = Place(Chapter.PERFORMANCE, "Performance in each centre, with 95% intervals.", ("forest",))
+# By how a section's title starts. Any other goes under "Further results".
+SECTIONS = {
+    "Methods side by side": Place(Chapter.PERFORMANCE, "Each method's estimate.", ("optimism",)),
+    "Before the update": Place(Chapter.PERFORMANCE, "The original model's performance on these rows."),
+    "Leaving out each": BY_CENTRE,
+    "In each": BY_CENTRE,
+    "Within each": Place(Chapter.PERFORMANCE, "Performance in each subgroup.", ("subgroups",)),
+    "On outside data": Place(Chapter.OUTSIDE, "The model's performance on the outside data."),
+    "The shrunk model on outside data": Place(Chapter.OUTSIDE),
+    "The shrunk model": Place(Chapter.MODEL, "The shrunk model's coefficients."),
+    "The model": Place(Chapter.MODEL, "The model's coefficients."),
+    "The closed test": Place(Chapter.MODEL, "Tests of each simpler update against a full refit."),
+    "Predictors kept most often": Place(Chapter.MODEL, "How often the refits kept each term.", ("kept",)),
+}
+# By how its kind starts, where a plot goes that follows no section. Any other goes under "Further results".
+PLOTS = {
+    Chapter.PERFORMANCE: ("calibration", "roc", "decision", "permutation", "difference", "noise"),
+    Chapter.MODEL: ("effects", "nomogram", "stability"),
+    Chapter.OUTSIDE: ("external-",),
+}
+
+
+class _Draft:
+    """The chapters so far, and the plots that are not yet in any."""
+
+    def __init__(self, study: object) -> None:
+        self.chapters: dict[Chapter, list[Block]] = {chapter: [] for chapter in Chapter}
+        self.pictures = {
+            kind: Picture(kind, "Outside data. " * kind.startswith("external-") + plot.caption)
+            for kind, plot in plots_of(study).items()
+        }
+
+    def add(self, chapter: Chapter, blocks: Iterable[Block]) -> None:
+        self.chapters[chapter] += blocks
+
+    def place(self, found: Iterable[Section], otherwise: Chapter) -> None:
+        for section in found:
+            known = (place for start, place in SECTIONS.items() if section.title.startswith(start))
+            place = next(known, Place(otherwise))
+            caption = place.caption or f"{section.title}."
+            if section.title == place.chapter:
+                section = replace(section, title="")
+            self.add(place.chapter, [*blocks_of(section, caption), *self._take(place.plots)])
+
+    def finished(self) -> list[Block]:
+        for chapter, kinds in PLOTS.items():
+            own = self.chapters[chapter]
+            first_heading = next((i for i, block in enumerate(own) if isinstance(block, Heading)), len(own))
+            own[first_heading:first_heading] = self._take(kinds)
+        self.add(Chapter.FURTHER, self._take(("",)))
+        return [
+            block for chapter, own in self.chapters.items() if own for block in (Heading(chapter.value), *own)
+        ]
+
+    def _take(self, starts: tuple[str, ...]) -> list[Picture]:
+        return [self.pictures.pop(kind) for kind in list(self.pictures) if kind.startswith(starts)]
+
+
+def document(study: object) -> Document:
+    draft, found = _Draft(study), sections(study)
+    particulars = opening.particulars(study).items()
+    draft.add(Chapter.SUMMARY, [Paragraph(words, opener=f"{name}: ") for name, words in particulars])
+    _add_main_results(draft, study, [section for section in found if not section.title])
+    if isinstance(study, Validation | Evaluation | Comparison):
+        _add_participants(draft, study)
+        _add_methods_and_model(draft, study)
+        draft.add(Chapter.CHECKLIST, checklist(study))
+    draft.place([section for section in found if section.title], Chapter.FURTHER)
+    blocks = draft.finished()
+    if all(draft.chapters[chapter] == [] for chapter in Chapter if chapter is not Chapter.FURTHER):
+        blocks = blocks[1:]  # nothing came before these results
+    return Document(opening.title(study), _numbered(blocks))
+
+
+def _add_main_results(draft: _Draft, study: object, untitled: list[Section]) -> None:
+    """The verdict goes in the summary; its table and the notes open the results."""
+    if not untitled:
+        return
+    first, *others = untitled
+    is_of_a_model = isinstance(study, Validation | Evaluation | Comparison | NoiseStudy)
+    chapter = Chapter.PERFORMANCE if is_of_a_model else Chapter.SUMMARY
+    draft.add(Chapter.SUMMARY, blocks_of(Section("", first.paragraphs), role="verdict"))
+    draft.add(chapter, blocks_of(replace(first, paragraphs=[]), _main_caption(study)))
+    for section in others:
+        draft.add(chapter, blocks_of(section, "Further results."))
+
+
+def _main_caption(study: object) -> str:
+    match study:
+        case Validation() if not study.is_fixed:
+            return "Performance on the model's own rows (apparent), and as estimated for new cases."
+        case Validation() | Evaluation():
+            return "The model's performance on these data."
+        case Comparison():
+            return "Each model's performance, and its difference from the first with a 95% interval."
+    return "The main results."
+
+
+def _add_participants(draft: _Draft, study: Validation | Evaluation | Comparison) -> None:
+    each = study.results if isinstance(study, Comparison) else {"": study}
+    flow = participants.flow(next(iter(each.values())).cases, "The flow of rows into the analysis.")
+    draft.add(Chapter.PARTICIPANTS, [*participants.characteristics(study), flow])
+    for name, one in each.items():
+        if isinstance(one, Validation) and not one.is_fixed:
+            draft.add(
+                Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=name and f"{name}: ")]
+            )
+    if isinstance(study, Validation) and study.external:
+        start = "Rows held out" if study.options.holdout else ""
+        flow = participants.flow(study.external.cases, "The flow of rows in the outside data.", start)
+        draft.add(Chapter.OUTSIDE, [flow])
+
+
+def _add_methods_and_model(draft: _Draft, study: Validation | Evaluation | Comparison) -> None:
+    plots = list(draft.pictures)
     match study:
         case Validation():
-            beside = [] if study.options.method == "all" else [side_by_side(study)]
-            closing = [_data(study.cases), methods(study, plots), repeat({"": study})]
-            hazards = sections(study.hazards) if study.hazards else []
-            later = [*beside, *sections(study.model), *hazards, *later, *closing]
+            draft.place([methods(study, plots)], Chapter.METHODS)
+            draft.place(sections(study.model), Chapter.MODEL)
+            draft.place([repeat({"": study})], Chapter.REPEAT)
+            if study.options.method != "all":
+                draft.place([side_by_side(study)], Chapter.PERFORMANCE)
         case Evaluation():
-            later = [
-                *sections(study.model),
-                *later,
-                _data(study.cases, fitted=False),
-                evaluation_methods(study, plots),
-            ]
+            draft.place([evaluation_methods(study, plots)], Chapter.METHODS)
+            draft.place(sections(study.model), Chapter.MODEL)
         case Comparison():
-            each = [methods(result, [], f"Methods: {name}") for name, result in study.results.items()]
-            each += [methods(study.best, [], "Methods: the best model")] if study.best else []
-            later += [_data(study.first.cases), against_riley(study.results)]
-            later += [*each, Section("Methods: differences", [PAIRED])]
-            later.append(repeat(study.results))
-    return Document(opening, later)
+            for name, result in study.results.items():
+                draft.place([methods(result, [], f"Methods: {name}")], Chapter.METHODS)
+                own = [replace(s, title=f"{s.title}: {name}") for s in sections(result.model)]
+                draft.place(own, Chapter.MODEL)
+            draft.place([Section("Methods: differences", [PAIRED])], Chapter.METHODS)
+            draft.place([repeat(study.results)], Chapter.REPEAT)
 
 
-def _data(cases: Cases, fitted: bool = True) -> Section:
-    account, parameters = cases.account, cases.family.links * sum(cases.design.spec.widths)
-    missing = list((account.dropped_through | account.imputed).items())[:MOST_MISSING_SHOWN]
-    rows = {"Rows in use": f"{len(cases):,}", "Rows left out": f"{account.rows_dropped:,}"}
-    rows |= {f"Missing in {name}": f"{cells:,}" for name, cells in missing}
-    if cases.clustered:
-        rows["Clusters"] = f"{cases.unit_count:,}"
-    rows |= cases.family.describe(cases.outcome)
-    rows |= {f"Competing events ({name})": f"{events:,}" for name, events in account.competing.items()}
-    if fitted:
-        rows["Candidate predictors"] = (
-            f"{len(cases.design.columns):,}, making {count(parameters, 'parameter')}"
-        )
-        rows[f"{cases.family.limited_by(cases.outcome)} per parameter"] = (
-            f"{cases.outcome.effective_size / parameters:.3g}"
-        )
-    return Section("The data", grid=[["", "Count"], *map(list, rows.items())])
+def _numbered(blocks: list[Block]) -> list[Block]:
+    numbers = {Grid: itertools.count(1), Picture: itertools.count(1)}
+    return [
+        replace(block, number=next(numbers[type(block)])) if isinstance(block, Grid | Picture) else block
+        for block in blocks
+    ]

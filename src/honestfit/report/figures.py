@@ -26,6 +26,12 @@ STYLE: Any = {
     "legend.edgecolor": "none",
 }
 SVG_STYLE = {"svg.fonttype": "none", "svg.hashsalt": "honestfit"}
+DOTS_PER_INCH = 300
+SAVING: dict[str, Any] = {
+    "svg": {"metadata": {"Date": None}},
+    "pdf": {"metadata": {"CreationDate": None}},
+    **{format: {"pil_kwargs": {"compression": "tiff_lzw"}} for format in ("tiff", "tif")},
+}
 
 _styling = threading.Lock()
 
@@ -57,11 +63,10 @@ def draw(study: object, kind: str | None, ax: Axes | None, own_fonts: bool = Tru
 def render(study: object, kind: str | None, format: str) -> bytes:
     """The same run gives the same bytes. An SVG keeps its text as text, in the reader's own fonts."""
     figure, file = draw(study, kind, None, own_fonts=format != "svg"), io.BytesIO()
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
     with _styled(SVG_STYLE), warnings.catch_warnings():
         if format == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(file, format=format, dpi=150, metadata=undated)
+        figure.savefig(file, format=format, dpi=DOTS_PER_INCH, **SAVING.get(format, {}))
     return file.getvalue()
 
 

@@ -6,7 +6,8 @@ from typing import Any
 
 import jinja2
 
-from honestfit.core.text import printable, reworded
+from honestfit.core.text import printable
+from honestfit.report.blocks import Block, Picture, blocks_of
 from honestfit.report.document import document
 from honestfit.report.figures import render
 from honestfit.report.plots import plots_of
@@ -14,27 +15,22 @@ from honestfit.report.sections import sections
 
 
 def as_page(study: object) -> str:
-    plots = list(plots_of(study))
-    opening, later = document(study, plots)
-    return _filled("page.html", opening=opening, pictures=_pictures(study, plots), later=later)
+    found = document(study)
+    return _filled("page.html", study, title=found.title, blocks=found.blocks)
 
 
 def as_notebook_cell(study: object) -> str:
-    pictures = _pictures(study, list(plots_of(study))[:1])
-    return _filled("body.html", opening=sections(study), pictures=pictures, later=[])
+    blocks: list[Block] = [block for section in sections(study) for block in blocks_of(section)]
+    blocks += [Picture(kind, plot.caption) for kind, plot in plots_of(study).items()][:1]
+    return _filled("body.html", study, blocks=blocks)
 
 
-def _pictures(study: object, kinds: list[str]) -> list[dict[str, Any]]:
-    """As images, in which nothing can run and no name can clash with the page's."""
-    plots = plots_of(study)
-    return [
-        {"caption": plots[kind].caption, "data": base64.b64encode(render(study, kind, "svg")).decode()}
-        for kind in kinds
-    ]
+def _filled(name: str, study: object, **parts: Any) -> str:
+    def image(kind: str) -> str:
+        """As an image, in which nothing can run and no name can clash with the page's."""
+        return base64.b64encode(render(study, kind, "svg")).decode()
 
-
-def _filled(name: str, **parts: Any) -> str:
-    return printable(_template(name).render(reworded=reworded, **parts))
+    return printable(_template(name).render(image=image, kind_of=lambda block: type(block).__name__, **parts))
 
 
 @functools.cache

@@ -27,7 +27,9 @@ def make_legible(ax: Axes, own_fonts: bool) -> None:
         text.set_text("".join("?" if letter in absent else letter for letter in words))
         lacking.update(absent)
     if any(row in texts for row in rows):  # an axis writes its labels anew whenever it is drawn
+        limits = ax.get_ylim()
         ax.set_yticks(ax.get_yticks(), [row.get_text() for row in rows])
+        ax.set_ylim(limits)  # which ticks beyond them would have widened
     if lacking:
         warnings.warn(
             f"No installed font has {''.join(sorted(lacking)[:10])!r}, so the plot shows question marks. "
@@ -37,7 +39,9 @@ def make_legible(ax: Axes, own_fonts: bool) -> None:
 
 
 def _is_plain(words: str) -> bool:
-    return words.isascii() and words.isprintable()
+    """A negative tick, or a title of two lines, needs no other font."""
+    usual = words.replace("\N{MINUS SIGN}", "").replace("\n", "")
+    return usual.isascii() and usual.isprintable()
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Tables as CSV and Markdown, in which users' text stays text."""
+"""Exported tables, in which users' text stays text: CSV for programs, Markdown and Word for readers."""
 
 import re
 from typing import Any
@@ -6,7 +6,11 @@ from typing import Any
 import pandas as pd
 
 from honestfit.core.text import printable
-from honestfit.report.phrases import figure
+from honestfit.models.coefficients import coefficient_table
+from honestfit.models.model import Model
+from honestfit.report.blocks import Document, Grid
+from honestfit.report.decimals import even_spans, evenly
+from honestfit.report.sections import sections
 
 
 def as_csv(table: pd.DataFrame) -> str:
@@ -19,13 +23,36 @@ def _inert(cell: Any) -> Any:
     return re.sub(r"^(?=\s*[-+=@]|[\t\r])", "'", cell) if isinstance(cell, str) else cell
 
 
-def as_markdown(table: pd.DataFrame) -> str:
-    def written(cell: Any) -> str:
-        if isinstance(cell, float):
-            return "" if pd.isna(cell) else figure(cell) if not 1e-9 < abs(cell) < 0.01 else f"{cell:.2g}"
-        text = printable(" ".join(str(cell).split()))
+def for_readers(study: object, format: str) -> bytes:
+    """The study's main table, as it is printed. A model's has every coefficient, however many."""
+    if isinstance(study, Model):
+        grid = _coefficients(coefficient_table(study))
+    else:
+        grid = Grid(next(section.grid for section in sections(study) if section.grid))
+    if format == "md":
+        return as_markdown(grid).encode()
+    from honestfit.report.word import as_word
+
+    return as_word(Document("", [grid]))
+
+
+def _coefficients(table: pd.DataFrame) -> Grid:
+    columns = [["Term", *map(str, table.index)]]
+    for name in table.columns:
+        if name.endswith("low"):
+            columns.append(
+                ["95% interval", *even_spans(table[name], table[name.removesuffix("low") + "high"])]
+            )
+        elif not name.endswith("high"):
+            columns.append([name.capitalize().replace("_", " "), *evenly(table[name])])
+    return Grid(list(map(list, zip(*columns, strict=True))))
+
+
+def as_markdown(grid: Grid) -> str:
+    def written(cell: str) -> str:
+        text = printable(" ".join(cell.split()))
         return re.sub(r"([\\`*\[\]<>|$~&!#]|(?<!\w)_|_(?!\w))", r"\\\1", text)
 
-    rule = ["---:" if table[name].dtype.kind == "f" else "---" for name in table.columns]
-    rows = [map(written, table.columns), rule, *(map(written, row) for row in table.itertuples(index=False))]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    header, *rows = ([*map(written, row)] for row in grid.rows)
+    rule = ["---" if is_words else "---:" for is_words in grid.holds_words]
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, rule, *rows))

@@ -11,7 +11,8 @@ import pandas as pd
 
 from honestfit.core.files import PathLike, check_targets, write_whole
 from honestfit.estimates.estimate import Estimate
-from honestfit.report.tables import as_csv, as_markdown
+from honestfit.report.participants import as_frame, description_of
+from honestfit.report.tables import as_csv, for_readers
 from honestfit.report.text import as_text
 
 if TYPE_CHECKING:
@@ -41,6 +42,10 @@ class Findings(ABC, Generic[Study]):
         """What --json prints. An undefined value is None."""
         return _strict(self.facts())
 
+    def describe(self) -> pd.DataFrame:
+        """Table 1, as text: the cases by outcome, with missing counts, and beside any outside data."""
+        return as_frame(description_of(self.study))
+
     def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":
         """The main plot, or the one named, on a new figure or on `ax`."""
         from honestfit.report.figures import draw
@@ -48,15 +53,15 @@ class Findings(ABC, Generic[Study]):
         return draw(self.study, kind, ax)
 
     def save_plot(self, path: PathLike, kind: str | None = None) -> None:
-        """As PNG, SVG or PDF, by the file's extension."""
+        """As SVG or PDF, or as PNG or TIFF at 300 dpi, by the file's extension."""
         self.save_files({"plot": path}, kind)
 
     def save_table(self, path: PathLike) -> None:
-        """As CSV or Markdown, by the file's extension."""
+        """As Markdown or Word, for readers; or as CSV, with the names and full precision of `table()`."""
         self.save_files({"table": path})
 
     def save_report(self, path: PathLike) -> None:
-        """As one self-contained HTML page."""
+        """As one self-contained HTML page or a Word file, by the file's extension."""
         self.save_files({"report": path})
 
     def save_files(self, targets: Mapping[str, PathLike], kind: str | None = None) -> None:
@@ -69,11 +74,18 @@ class Findings(ABC, Generic[Study]):
             from honestfit.report.figures import render
 
             return render(self.study, kind, format)
+        if what == "report" and format == "docx":
+            from honestfit.report.document import document
+            from honestfit.report.word import as_word
+
+            return as_word(document(self.study), self.study)
         if what == "report":
             from honestfit.report.html import as_page
 
             return as_page(self.study).encode()
-        return table_bytes(self.table(), format)
+        if format == "csv":
+            return as_csv(self.table().reset_index()).encode("utf-8-sig")
+        return for_readers(self.study, format)
 
     def __repr__(self) -> str:
         return as_text(self.study)
@@ -118,11 +130,6 @@ class Scorecard(Findings[Study]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.metrics]
-
-
-def table_bytes(table: pd.DataFrame, format: str) -> bytes:
-    table = table.reset_index()
-    return as_csv(table).encode("utf-8-sig") if format == "csv" else as_markdown(table).encode()
 
 
 def _strict(value: Any) -> Any:

@@ -1,15 +1,24 @@
 """Calibration, ROC and decision curves."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from honestfit.estimates import curves
 from honestfit.estimates.curves import Source
+from honestfit.estimates.estimate import Estimate
+from honestfit.estimates.grouped import calibration_groups
+from honestfit.report.phrases import with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
+STATISTICS = ("calibration_intercept", "calibration_slope", "oe_ratio", "ici")  # beside the leading metric
 CAPTIONS = {
-    "calibration": "Observed against predicted, with a 95% band. The bars show where the predictions lie.",
+    "calibration": (
+        "Observed against predicted: a smooth curve with its 95% band, and points for groups of cases with "
+        "like predictions. The bars show where the predictions lie."
+    ),
     "roc": "Sensitivity against the false-positive rate, over all cut-offs, with a 95% band.",
     "decision": (
         "The net benefit of acting on the model, with a 95% band. "
@@ -18,14 +27,25 @@ CAPTIONS = {
 }
 
 
-def calibration(source: Source, ax: Axes) -> None:
+def calibration(source: Source, ax: Axes, metrics: Mapping[str, Estimate] | None = None) -> None:
     frame, family = curves.calibration(source), source.cases.family
-    ends = np.concatenate([frame.predicted, frame.estimate.dropna()])
+    groups, is_corrected = calibration_groups(source.scored), frame.apparent.notna().any()
+    ends = np.concatenate([frame.predicted, frame.estimate.dropna(), groups.predicted, groups.observed])
     margin = 0.08 * np.ptp(ends) or 0.1
     least, most = family.bounds
     limits = (least if np.isfinite(least) else ends.min() - margin, min(most, ends.max() + margin))
     ax.plot(limits, limits, color="black", linewidth=0.8, label="Ideal")
     _lines(ax, frame, marker="o" if np.ptp(frame.predicted) == 0 else "")
+    ax.plot(
+        groups.predicted,
+        groups.observed,
+        "o",
+        color=GREY if is_corrected else BLUE,
+        markerfacecolor="white",
+        clip_on=False,
+        label="Groups, apparent" if is_corrected else "Groups",
+    )
+    _statistics(ax, metrics or {}, is_corrected)
     counts, edges = np.histogram(source.scored.expected[0], 50, limits)
     ax.stairs(
         0.1 * counts / counts.max(),
@@ -40,6 +60,17 @@ def calibration(source: Source, ax: Axes) -> None:
         xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration"
     )
     ax.legend(loc="upper left")
+
+
+def _statistics(ax: Axes, metrics: Mapping[str, Estimate], is_corrected: bool) -> None:
+    """In the lower right corner, above the bars."""
+    shown = [found for i, (name, found) in enumerate(metrics.items()) if i == 0 or name in STATISTICS]
+    if not shown:
+        return
+    lines = ["Corrected for optimism (95% interval)" if is_corrected else "Estimate (95% interval)"]
+    lines += [f"{found.metric.label} {with_interval(found, found.metric)}" for found in shown]
+    box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 2}
+    ax.text(0.99, 0.12, "\n".join(lines), transform=ax.transAxes, ha="right", fontsize="small", bbox=box)
 
 
 def roc(source: Source, ax: Axes) -> None:

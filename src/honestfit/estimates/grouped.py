@@ -1,0 +1,32 @@
+"""Observed against predicted, in groups of cases with like predictions."""
+
+import numpy as np
+import pandas as pd
+
+from honestfit.metrics.base import Scored
+
+MOST_GROUPS, USUAL_SIZE = 10, 20
+SMALLEST_GROUP = 10  # so that no point tells of a few patients
+
+
+def calibration_groups(scored: Scored) -> pd.DataFrame:
+    """Tenths, or fewer groups of a small table. Equal predictions stay together.
+
+    Censoring is weighted for within each group, which makes its observed risk the Kaplan-Meier estimate.
+    A group whose follow-up ends before the horizon has none, and is left out.
+    """
+    predicted = scored.expected[0]
+    count = min(MOST_GROUPS, max(2, len(predicted) // USUAL_SIZE))
+    order = np.argsort(predicted, kind="stable")
+    edges = np.quantile(predicted, np.arange(1, count) / count)
+    cuts = [0]
+    for cut in np.searchsorted(predicted[order], edges, side="right"):
+        if min(cut - cuts[-1], len(order) - cut) >= SMALLEST_GROUP:
+            cuts.append(cut)
+    points = []
+    for rows in np.split(order, cuts[1:]):
+        group = scored.take(rows)
+        plain = group.plain
+        if len(rows) >= SMALLEST_GROUP and np.isclose(plain.weights.sum(), group.weights.sum()):
+            points.append((len(rows), group.mean(group.expected).item(), plain.mean(plain.outcome.y).item()))
+    return pd.DataFrame(points, columns=["rows", "predicted", "observed"], dtype=float)
