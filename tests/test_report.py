@@ -55,11 +55,14 @@ def test_the_report_in_a_browser(hostile, tmp_path, width):
     assert ([url for url in requests if not url.startswith("data:")], messages) == ([path.as_uri()], [])
     order = [
         "On new cases",
-        "Apparent",
-        "Methods side by side",
-        "Events per parameter",
         "We analysed",
+        "Table 1.",
+        "Events per parameter",
+        "Apparent",
+        "Figure 1. Observed against predicted",
+        "Methods side by side",
         "To repeat",
+        "TRIPOD+AI",
     ]
     assert (places := [text.index(part) for part in order]) == sorted(places)
     drawn = [label for image in images for label in texts_in(base64.b64decode(image.split(",")[1]))]
@@ -96,6 +99,11 @@ def test_the_plot_of_auc_adjust():
     ]
     apparent, estimate = result.auc.apparent, result.auc.estimate
     assert lines == [("blue", "--", apparent, f"{apparent:.4f}"), ("red", ":", estimate, f"{estimate:.4f}")]
+
+
+def test_negative_ticks_do_not_widen_an_axis():
+    low, high = honestfit.validate(simulated(), **QUICK).plot("roc").axes[0].get_ylim()
+    assert -0.1 < low < high < 1.1
 
 
 def test_harrells_line_is_drawn_apart_where_it_was_set_aside():

@@ -1,6 +1,7 @@
 """A study's whole report, in a paper's order, with its tables and figures numbered."""
 
 import itertools
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,23 +30,40 @@ class Place(NamedTuple):
 
 
 BY_CENTRE = Place(Chapter.PERFORMANCE, "Performance in each centre, with 95% intervals.", ("forest",))
-# By how a section's title starts. Any other goes under "Further results".
+# By a pattern that the start of a section's title matches. Any other goes under "Further results".
 SECTIONS = {
+    "On outside data": Place(Chapter.OUTSIDE, "The model's performance on the outside data."),
+    "Outside data|.* on outside data$": Place(Chapter.OUTSIDE),
+    "Sample size": Place(Chapter.PARTICIPANTS),
+    "By |Confusion matrix": Place(Chapter.PERFORMANCE),
+    "Over time": Place(Chapter.PERFORMANCE, "Performance at each horizon.", ("over-time",)),
+    "Learning curve": Place(Chapter.PERFORMANCE, "Performance by the number of rows.", ("learning-curve",)),
     "Methods side by side": Place(Chapter.PERFORMANCE, "Each method's estimate.", ("optimism",)),
     "Before the update": Place(Chapter.PERFORMANCE, "The original model's performance on these rows."),
     "Leaving out each": BY_CENTRE,
     "In each": BY_CENTRE,
     "Within each": Place(Chapter.PERFORMANCE, "Performance in each subgroup.", ("subgroups",)),
-    "On outside data": Place(Chapter.OUTSIDE, "The model's performance on the outside data."),
-    "The shrunk model on outside data": Place(Chapter.OUTSIDE),
     "The shrunk model": Place(Chapter.MODEL, "The shrunk model's coefficients."),
     "The model": Place(Chapter.MODEL, "The model's coefficients."),
     "The closed test": Place(Chapter.MODEL, "Tests of each simpler update against a full refit."),
     "Predictors kept most often": Place(Chapter.MODEL, "How often the refits kept each term.", ("kept",)),
+    "Effects": Place(Chapter.MODEL, "Each predictor's effect.", ("effects",)),
+    "Wald tests": Place(Chapter.MODEL, "Wald tests of each term."),
+    "Proportional hazards": Place(Chapter.MODEL, "Tests of proportional hazards.", ("hazards",)),
+    "Importance": Place(Chapter.MODEL, "Each predictor's importance.", ("importance",)),
+    "Methods": Place(Chapter.METHODS),
 }
 # By how its kind starts, where a plot goes that follows no section. Any other goes under "Further results".
 PLOTS = {
-    Chapter.PERFORMANCE: ("calibration", "roc", "decision", "permutation", "difference", "noise"),
+    Chapter.PERFORMANCE: (
+        "calibration",
+        "roc",
+        "decision",
+        "confusion",
+        "permutation",
+        "difference",
+        "noise",
+    ),
     Chapter.MODEL: ("effects", "nomogram", "stability"),
     Chapter.OUTSIDE: ("external-",),
 }
@@ -66,7 +84,7 @@ class _Draft:
 
     def place(self, found: Iterable[Section], otherwise: Chapter) -> None:
         for section in found:
-            known = (place for start, place in SECTIONS.items() if section.title.startswith(start))
+            known = (place for start, place in SECTIONS.items() if re.match(start, section.title))
             place = next(known, Place(otherwise))
             caption = place.caption or f"{section.title}."
             if section.title == place.chapter:

@@ -10,7 +10,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Cm, Inches, Pt, RGBColor
+from docx.shared import Cm, Pt, RGBColor
 from docx.text.paragraph import Paragraph as Line
 
 from honestfit.core.text import printable
@@ -20,7 +20,8 @@ from honestfit.report.word_tables import add_table, add_table_styles, fitted
 
 PAGE, MARGIN = (Cm(21), Cm(29.7)), Cm(2)
 TEXT_WIDTH = Cm(17)
-LARGEST_PICTURE = (Inches(5.6), Inches(8.6))
+TALLEST_PICTURE = Cm(22)
+SCALE = 0.875  # of a plot, so that two fit on a page
 ROLES = {"body": "Normal", "verdict": "Verdict", "note": "Note"}
 STYLES = {  # size, then the space before and after, in points
     "Normal": (10.5, 0, 6),
@@ -118,7 +119,7 @@ def _add_picture(file: File, picture: Picture, png: bytes) -> None:
     line.alignment, line.paragraph_format.keep_with_next = WD_ALIGN_PARAGRAPH.CENTER, True
     line.paragraph_format.space_before, line.paragraph_format.space_after = Pt(8), Pt(0)
     shape = line.add_run().add_picture(io.BytesIO(png))
-    scale = min(1, LARGEST_PICTURE[0] / shape.width, LARGEST_PICTURE[1] / shape.height)
+    scale = min(SCALE, TEXT_WIDTH / shape.width, TALLEST_PICTURE / shape.height)
     shape.width, shape.height = int(scale * shape.width), int(scale * shape.height)
     line._p.xpath(".//wp:docPr")[0].set("descr", printable(picture.caption))  # for a screen reader
     _add_caption(file, "Figure", picture.number, picture.caption)
