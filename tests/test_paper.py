@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 import honestfit
 from honestfit.cli import main
-from honestfit.estimates.grouped import calibration_groups
+from honestfit.estimates.calibration import calibration_groups
 from honestfit.report import document as documents
 from honestfit.report.blocks import Document, Grid, Heading, Picture
 from honestfit.report.chapters import Chapter
@@ -160,7 +160,10 @@ def test_the_calibration_plot_keeps_equal_predictions_together_and_quotes_the_ta
     (ax,) = result.plot("calibration").axes
     (points,) = (line for line in ax.lines if line.get_label() == "Groups, apparent")
     assert list(points.get_ydata()) == approx(sorted(frame.groupby("stage").y.mean()))
-    assert f"AUC {result.auc.estimate:.3f} ({result.auc.low:.3f} to" in ax.texts[0].get_text()
+    for one in (result, result.evaluate(frame[:200])):
+        lines = one.plot("calibration").axes[0].texts[0].get_text().splitlines()[1:]
+        shown = [found for name, found in one.metrics.items() if name != "brier"]
+        assert lines == [f"{e.metric.label} {e.estimate:z.3f} ({e.low:z.3f} to {e.high:z.3f})" for e in shown]
 
 
 def test_word_has_the_pages_headings_tables_and_numbered_captions(held_out, tmp_path):

@@ -1,19 +1,16 @@
 """Calibration, ROC and decision curves."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from honestfit.estimates import curves
+from honestfit.estimates.calibration import calibration_groups, calibration_statistics
 from honestfit.estimates.curves import Source
 from honestfit.estimates.estimate import Estimate
-from honestfit.estimates.grouped import calibration_groups
 from honestfit.report.phrases import with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
-STATISTICS = ("calibration_intercept", "calibration_slope", "oe_ratio", "ici")  # beside the leading metric
 CAPTIONS = {
     "calibration": (
         "Observed against predicted: a smooth curve with its 95% band, and points for groups of cases with "
@@ -27,7 +24,7 @@ CAPTIONS = {
 }
 
 
-def calibration(source: Source, ax: Axes, metrics: Mapping[str, Estimate] | None = None) -> None:
+def calibration(source: Source, ax: Axes) -> None:
     frame, family = curves.calibration(source), source.cases.family
     groups, is_corrected = calibration_groups(source.scored), frame.apparent.notna().any()
     ends = np.concatenate([frame.predicted, frame.estimate.dropna(), groups.predicted, groups.observed])
@@ -45,7 +42,7 @@ def calibration(source: Source, ax: Axes, metrics: Mapping[str, Estimate] | None
         clip_on=False,
         label="Groups, apparent" if is_corrected else "Groups",
     )
-    _statistics(ax, metrics or {}, is_corrected)
+    _statistics(ax, calibration_statistics(source), is_corrected)
     counts, edges = np.histogram(source.scored.expected[0], 50, limits)
     ax.stairs(
         0.1 * counts / counts.max(),
@@ -62,11 +59,8 @@ def calibration(source: Source, ax: Axes, metrics: Mapping[str, Estimate] | None
     ax.legend(loc="upper left")
 
 
-def _statistics(ax: Axes, metrics: Mapping[str, Estimate], is_corrected: bool) -> None:
+def _statistics(ax: Axes, shown: list[Estimate], is_corrected: bool) -> None:
     """In the lower right corner, above the bars."""
-    shown = [found for i, (name, found) in enumerate(metrics.items()) if i == 0 or name in STATISTICS]
-    if not shown:
-        return
     lines = ["Corrected for optimism (95% interval)" if is_corrected else "Estimate (95% interval)"]
     lines += [f"{found.metric.label} {with_interval(found, found.metric)}" for found in shown]
     box = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 2}

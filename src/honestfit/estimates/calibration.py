@@ -1,12 +1,26 @@
-"""Observed against predicted, in groups of cases with like predictions."""
+"""What a calibration plot shows besides its curve: groups of cases, and a few statistics."""
 
 import numpy as np
 import pandas as pd
 
+from honestfit.estimates.curves import Source
+from honestfit.estimates.estimate import Assessment, Estimate
 from honestfit.metrics.base import Scored
+from honestfit.metrics.calibration import OBSERVED_TO_EXPECTED
+from honestfit.metrics.catalogue import choose_metrics
 
+STATISTICS = ("calibration_intercept", "calibration_slope", "oe_ratio", "ici")
 MOST_GROUPS, USUAL_SIZE = 10, 20
 SMALLEST_GROUP = 10  # so that no point tells of a few patients
+
+
+def calibration_statistics(source: Source) -> list[Estimate]:
+    """The leading metric, and those in the table that speak of calibration."""
+    lead, *others = choose_metrics(source.cases.family, source.scored.predictions, source.options)
+    shown = {metric.name: metric for metric in (lead, *others) if metric is lead or metric.name in STATISTICS}
+    if not isinstance(source, Assessment) and source.cases.events is not None:
+        shown.setdefault(OBSERVED_TO_EXPECTED.name, OBSERVED_TO_EXPECTED)
+    return source.estimates(list(shown.values()))
 
 
 def calibration_groups(scored: Scored) -> pd.DataFrame:
