@@ -117,6 +117,13 @@ def test_tiny_groups_are_not_described():
     assert "not split by outcome" in few_events.attrs["notes"][0]
 
 
+def test_levels_that_are_all_rare_are_only_counted():
+    frame = simulated(60).assign(ward=[f"Secret{i % 20}" for i in range(60)])
+    table = honestfit.validate(frame, "y ~ ward", penalty="ridge", lambda_=1, **QUICK).describe()
+    assert table.All["ward, number of categories"] == "20"
+    assert "Secret" not in table.to_csv()
+
+
 def test_a_median_is_not_a_patients_own_value():
     frame = simulated(41).assign(x1=np.random.default_rng(1).integers(10**6, size=41))
     line = honestfit.validate(frame, "y ~ x1", **QUICK).describe().loc["x1, median (quartiles)"]

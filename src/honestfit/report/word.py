@@ -51,7 +51,7 @@ def as_word(found: Document, study: object = None) -> bytes:
                 if block.opener:
                     line.add_run(printable(block.opener)).bold = True
                 line.add_run(printable(block.text))
-                if isinstance(following, Grid):
+                if isinstance(following, Grid) and block.role != "note":
                     line.paragraph_format.keep_with_next = True
             case Code():
                 file.add_paragraph(printable(block.text), "Code")

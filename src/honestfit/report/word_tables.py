@@ -17,6 +17,8 @@ from honestfit.report.blocks import Grid
 from honestfit.report.text import width_of
 
 FONT_SIZE, PADDING, INDENT = 8.5, 4, 10  # points
+MARGINS = 2 * PADDING + 2
+BOLD = 1.1  # times as wide
 NARROW, BROAD = " .,:;()[]ijlft'|", "%@mwMW"
 LONGEST_WORD = 110  # points; a longer one is broken
 LEAST_FOR_NAMES = 105  # points, for a first column that would take more
@@ -84,14 +86,17 @@ def fitted(grid: Grid, room: Length) -> Iterator[tuple[Grid, list[Length]]]:
         parts[-1].append(j)
     for own in parts:
         widths = _shared_out(least[own], wanted[own], are_words[own], room.pt)
-        is_tight = (widths < wanted[own] - 0.01) & ~are_words[own]
-        rows = [[row[j] for j in own] for row in grid.rows]
-        for row in rows[1:]:  # or Word would break inside an interval, even after a minus sign
-            row[:] = [
-                cell.replace(" (", "\n(") if tight else cell
-                for cell, tight in zip(row, is_tight, strict=True)
-            ]
-        yield replace(grid, rows=rows), [Emu(Pt(width)) for width in widths]
+        header, *rows = ([row[j] for j in own] for row in grid.rows)
+        headed = np.maximum(widths, [BOLD * _points(text) + MARGINS for text in header])
+        widths = headed if headed.sum() <= room.pt else widths
+        rows = [[name, *map(_broken, cells, widths[1:], are_words[own][1:])] for name, *cells in rows]
+        yield replace(grid, rows=[header, *rows]), [Emu(Pt(width)) for width in widths]
+
+
+def _broken(cell: str, width: float, is_words: bool) -> str:
+    """Before an interval that does not fit. Word would break inside it, even after a minus sign."""
+    fits = is_words or _points(cell) + MARGINS <= width + 0.01
+    return cell if fits else cell.replace(" (", "\n(")
 
 
 def _needs(grid: Grid) -> tuple[Vector, Vector]:
@@ -99,13 +104,12 @@ def _needs(grid: Grid) -> tuple[Vector, Vector]:
     least, wanted = [], []
     for (header, *cells), is_words in zip(zip(*grid.rows, strict=True), grid.holds_words, strict=True):
         pieces = [part for cell in cells for part in (cell.split() if is_words else cell.split(" ("))]
-        headed = 1.1 * max(map(_points, header.split()), default=0)  # in bold
+        headed = BOLD * max(map(_points, header.split()), default=0)
         least.append(min(LONGEST_WORD, max([headed, *(_points(f"({piece}") for piece in pieces)])))
         wanted.append(max([least[-1], *map(_points, cells)]))
     wanted[0] += INDENT * bool(grid.indented)
     least[0] = max(least[0], min(wanted[0], LEAST_FOR_NAMES))
-    margins = 2 * PADDING + 2
-    return np.array(least) + margins, np.array(wanted) + margins
+    return np.array(least) + MARGINS, np.array(wanted) + MARGINS
 
 
 def _shared_out(least: Vector, wanted: Vector, are_words: Vector, room: float) -> Vector:

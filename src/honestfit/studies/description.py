@@ -165,6 +165,9 @@ def _measurement(label: str, values: Vector, groups: list[_Group]) -> Line:
 def _category(label: str, column: Column, groups: list[_Group]) -> Iterator[Line]:
     counts = {group.heading: column.take(group.rows).counts() for group in groups}
     first = counts[groups[0].heading]
+    if first.max() < RAREST_LEVEL:  # its levels may well be people's identifiers
+        yield Line(f"{label}, number of categories", {groups[0].heading: f"{np.count_nonzero(first):,}"})
+        return
     pools = _pools(first, np.flatnonzero(column.counts()))
     is_lopsided = any(0 < first[pool].sum() < RAREST_LEVEL for pool in pools)
 
@@ -188,7 +191,7 @@ def _category(label: str, column: Column, groups: list[_Group]) -> Iterator[Line
 def _pools(counts: Indices, present: Indices) -> list[list[int]]:
     """Each level alone, but for the rarest, which go together until they are enough or one other is left."""
     ranked = sorted(present.tolist(), key=lambda level: -counts[level])
-    alone = max(1, min(MOST_LEVELS, int((counts >= RAREST_LEVEL).sum())))
+    alone = min(MOST_LEVELS, int((counts >= RAREST_LEVEL).sum()))
     if alone > 1 and 0 < counts[ranked[alone:]].sum() < RAREST_LEVEL:
         alone -= 1
     pools = [[level] for level in ranked[:alone]] + [sorted(ranked[alone:])] * (alone < len(ranked))
