@@ -138,7 +138,9 @@ def test_a_wide_table_is_summed_up():
     table = result.describe()
     assert table["Development data"]["Predictors that are numbers"] == "300"
     assert {line.split(",")[0] for line in table.index if "median" in line} == set(result.model.terms)
-    assert len(honestfit.validate(frame, penalty="ridge", lambda_=1, **QUICK).describe()) < 10
+    ridge = honestfit.validate(frame, penalty="ridge", lambda_=1, **QUICK)
+    assert len(ridge.describe()) < 10
+    assert {item.number: item.where for item in items(ridge.study)}["22"] == ""  # too long to be written out
 
 
 def test_other_outcomes_are_described():

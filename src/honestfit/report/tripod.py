@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from honestfit.models.coefficients import coefficients
+from honestfit.models.model import Model
 from honestfit.report.blocks import Block, Grid, Paragraph
 from honestfit.report.chapters import Chapter
+from honestfit.report.sections import MOST_COEFFICIENTS_SHOWN
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.validation import Validation
@@ -53,7 +56,7 @@ class _Run(NamedTuple):
             develops=bool(fitted),
             evaluates=len(fitted) < len(each) or has_outside_data or updates,
             is_built_in=not any(one.options.outside_model for one in fitted),
-            has_equation=all(one.model.regression for one in each),
+            has_equation=all(_is_written_out(one.model) for one in each),
             has_outside_data=has_outside_data,
             updates=updates,
             has_centres=each[0].centres is not None,
@@ -62,6 +65,11 @@ class _Run(NamedTuple):
             has_threshold=bool(each[0].options.threshold),
             has_command=not isinstance(study, Evaluation),
         )
+
+
+def _is_written_out(model: Model) -> bool:
+    found = coefficients(model)
+    return found is not None and (found != 0).sum() <= MOST_COEFFICIENTS_SHOWN
 
 
 def checklist(study: Validation | Evaluation | Comparison) -> list[Block]:

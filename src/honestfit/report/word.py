@@ -10,7 +10,7 @@ from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
-from docx.shared import Cm, Pt, RGBColor
+from docx.shared import Cm, Emu, Pt, RGBColor
 from docx.text.paragraph import Paragraph as Line
 
 from honestfit.core.text import printable
@@ -120,7 +120,7 @@ def _add_picture(file: File, picture: Picture, png: bytes) -> None:
     line.paragraph_format.space_before, line.paragraph_format.space_after = Pt(8), Pt(0)
     shape = line.add_run().add_picture(io.BytesIO(png))
     scale = min(SCALE, TEXT_WIDTH / shape.width, TALLEST_PICTURE / shape.height)
-    shape.width, shape.height = int(scale * shape.width), int(scale * shape.height)
+    shape.width, shape.height = Emu(int(scale * shape.width)), Emu(int(scale * shape.height))
     line._p.xpath(".//wp:docPr")[0].set("descr", printable(picture.caption))  # for a screen reader
     _add_caption(file, "Figure", picture.number, picture.caption)
 
