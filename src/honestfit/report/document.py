@@ -177,6 +177,8 @@ def _add_methods_and_model(draft: _Draft, study: Validation | Evaluation | Compa
                 draft.place([methods(result, [], f"Methods: {name}")], Chapter.METHODS)
                 own = [replace(s, title=f"{s.title}: {name}") for s in sections(result.model)]
                 draft.place(own, Chapter.MODEL)
+            if study.best:
+                draft.place([methods(study.best, [], "Methods: the best model")], Chapter.METHODS)
             draft.place([Section("Methods: differences", [PAIRED])], Chapter.METHODS)
             draft.place([repeat(study.results)], Chapter.REPEAT)
 

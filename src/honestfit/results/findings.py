@@ -83,9 +83,7 @@ class Findings(ABC, Generic[Study]):
             from honestfit.report.html import as_page
 
             return as_page(self.study).encode()
-        if format == "csv":
-            return as_csv(self.table().reset_index()).encode("utf-8-sig")
-        return for_readers(self.study, format)
+        return csv_bytes(self.table()) if format == "csv" else for_readers(self.study, format)
 
     def __repr__(self) -> str:
         return as_text(self.study)
@@ -130,6 +128,10 @@ class Scorecard(Findings[Study]):
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.metrics]
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    return as_csv(table.reset_index()).encode("utf-8-sig")
 
 
 def _strict(value: Any) -> Any:
