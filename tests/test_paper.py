@@ -91,6 +91,17 @@ def test_the_flow_counts_incomplete_rows_and_held_out_rows_of_known_people():
     assert list(outside.values())[:2] == ["99", "1"]
 
 
+def test_a_comparison_describes_every_models_predictors_beside_the_outside_data():
+    frame = patients()
+    result = honestfit.compare(frame, ["y ~ x2", "y ~ x1", "y ~ stage"], holdout="site == 'C'", **QUICK)
+    outside, rows = result.describe()["Outside data"], frame.query("site == 'C'")
+    complete = rows.dropna(subset="x1")
+    assert outside["stage: I"].startswith(f"{(complete.stage == 'I').sum()} (")
+    flow = flows(result)[1]
+    assert (int(flow["Rows held out"]), int(flow["Rows analysed"])) == (len(rows), len(complete))
+    assert blocks(result, Picture)[0].kind == "calibration"
+
+
 def test_variable_labels_name_the_lines_and_the_outcome(tmp_path):
     labels = {"y": "Death in hospital", "age": "Age in years"}
     pyreadstat.write_sav(

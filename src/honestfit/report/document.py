@@ -32,13 +32,15 @@ class Place(NamedTuple):
 BY_CENTRE = Place(Chapter.PERFORMANCE, "Performance in each centre, with 95% intervals.", ("forest",))
 # By a pattern that the start of a section's title matches. Any other goes under "Further results".
 SECTIONS = {
-    "On outside data": Place(Chapter.OUTSIDE, "The model's performance on the outside data."),
+    "On outside data": Place(Chapter.OUTSIDE, "Performance on the outside data."),
     "Outside data|.* on outside data$": Place(Chapter.OUTSIDE),
     "Sample size": Place(Chapter.PARTICIPANTS),
     "By |Confusion matrix": Place(Chapter.PERFORMANCE),
     "Over time": Place(Chapter.PERFORMANCE, "Performance at each horizon.", ("over-time",)),
     "Learning curve": Place(Chapter.PERFORMANCE, "Performance by the number of rows.", ("learning-curve",)),
     "Methods side by side": Place(Chapter.PERFORMANCE, "Each method's estimate.", ("optimism",)),
+    "The ranking": Place(Chapter.PERFORMANCE, "How the models rank, and how often each was chosen."),
+    "Every model": Place(Chapter.PERFORMANCE, "Each model on its own.", ("difference",)),
     "Before the update": Place(Chapter.PERFORMANCE, "The original model's performance on these rows."),
     "Leaving out each": BY_CENTRE,
     "In each": BY_CENTRE,
@@ -65,7 +67,7 @@ PLOTS = {
         "noise",
     ),
     Chapter.MODEL: ("effects", "nomogram", "stability"),
-    Chapter.OUTSIDE: ("external-",),
+    Chapter.OUTSIDE: ("external-calibration", "external-"),
 }
 
 
@@ -102,7 +104,8 @@ class _Draft:
         ]
 
     def _take(self, starts: tuple[str, ...]) -> list[Picture]:
-        return [self.pictures.pop(kind) for kind in list(self.pictures) if kind.startswith(starts)]
+        kinds = dict.fromkeys(kind for start in starts for kind in self.pictures if kind.startswith(start))
+        return [self.pictures.pop(kind) for kind in kinds]
 
 
 def document(study: object) -> Document:
@@ -140,6 +143,8 @@ def _main_caption(study: object) -> str:
             return "Performance on the model's own rows (apparent), and as estimated for new cases."
         case Validation() | Evaluation():
             return "The model's performance on these data."
+        case Comparison() if study.best:
+            return "The performance of choosing the best model, with that choice repeated in every resample."
         case Comparison():
             return "Each model's performance, and its difference from the first with a 95% interval."
     return "The main results."
@@ -147,16 +152,17 @@ def _main_caption(study: object) -> str:
 
 def _add_participants(draft: _Draft, study: Validation | Evaluation | Comparison) -> None:
     each = study.results if isinstance(study, Comparison) else {"": study}
-    flow = participants.flow(next(iter(each.values())).cases, "The flow of rows into the analysis.")
+    first = next(iter(each.values()))
+    flow = participants.flow(first.cases, "The flow of rows into the analysis.")
     draft.add(Chapter.PARTICIPANTS, [*participants.characteristics(study), flow])
     for name, one in each.items():
         if isinstance(one, Validation) and not one.is_fixed:
             draft.add(
                 Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=name and f"{name}: ")]
             )
-    if isinstance(study, Validation) and study.external:
-        start = "Rows held out" if study.options.holdout else ""
-        flow = participants.flow(study.external.cases, "The flow of rows in the outside data.", start)
+    if isinstance(first, Validation) and first.external:
+        start = "Rows held out" if first.options.holdout else ""
+        flow = participants.flow(first.external.cases, "The flow of rows in the outside data.", start)
         draft.add(Chapter.OUTSIDE, [flow])
 
 

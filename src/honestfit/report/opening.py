@@ -36,16 +36,12 @@ def title(study: object) -> str:
 def particulars(study: object) -> dict[str, str]:
     match study:
         case Validation():
-            found = _about(study.cases, {"Model": _model(study.model)})
-            if study.external:
-                held_out = study.options.holdout and f"the rows held out by {study.options.holdout}"
-                found["Outside data"] = _data(study.external.cases, held_out)
-            return found
+            return _about(study.cases, {"Model": _model(study.model)}) | _outside(study)
         case Evaluation():
             return _about(study.cases, {"Model": _model(study.model)})
         case Comparison():
             models = {f"Model {name!r}": _model(result.model) for name, result in study.results.items()}
-            return _about(study.first.cases, models)
+            return _about(study.first.cases, models) | _outside(study.first)
         case Model():
             return {"Outcome": study.family.subject + _when(study.family), "Model": _model(study)}
         case NoiseStudy():
@@ -57,6 +53,11 @@ def particulars(study: object) -> dict[str, str]:
 def _about(cases: Cases, models: dict[str, str]) -> dict[str, str]:
     outcome = _subject(cases) + _when(cases.family)
     return {"Outcome": outcome, **models, "Data": _data(cases)}
+
+
+def _outside(study: Validation) -> dict[str, str]:
+    held_out = study.options.holdout and f"the rows held out by {study.options.holdout}"
+    return {"Outside data": _data(study.external.cases, held_out)} if study.external else {}
 
 
 def _subject(cases: Cases) -> str:

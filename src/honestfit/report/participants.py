@@ -49,16 +49,13 @@ def size(cases: Cases) -> str:
 
 
 def description_of(study: object) -> Description:
-    match study:
-        case Validation():
-            outside = study.external.cases if study.external else None
-            return describe([study.cases], outside, set(study.model.essential.spec.inputs))
-        case Evaluation():
-            return describe([study.cases], None, set(study.model.spec.inputs))
-        case Comparison():
-            results = study.results.values()
-            used = {name for result in results for name in result.model.essential.spec.inputs}
-            return describe([result.cases for result in results], None, used)
+    if isinstance(study, Evaluation):
+        return describe([study.cases], [], set(study.model.spec.inputs))
+    if isinstance(study, Validation | Comparison):
+        each = study.results.values() if isinstance(study, Comparison) else [study]
+        used = {name for one in each for name in one.model.essential.spec.inputs}
+        outsides = [one.external.cases for one in each if one.external]
+        return describe([one.cases for one in each], outsides, used)
     raise InputError("Only a validation, an update, an evaluation or a comparison has rows to describe.")
 
 

@@ -50,7 +50,7 @@ class _Run(NamedTuple):
     def of(cls, study: Validation | Evaluation | Comparison) -> "_Run":
         each = list(study.results.values()) if isinstance(study, Comparison) else [study]
         fitted = [one for one in each if isinstance(one, Validation) and not one.is_fixed]
-        has_outside_data = any(one.external for one in fitted)
+        has_outside_data = any(isinstance(one, Validation) and one.external for one in each)
         updates = any(one.update for one in fitted)
         return cls(
             develops=bool(fitted),

@@ -38,10 +38,10 @@ class _Group(NamedTuple):
     missing_heading: str = ""
 
 
-def describe(each: Sequence[Cases], outside: Cases | None, used: Collection[str]) -> Description:
-    """`each` holds the same rows for one model or several. A wide table shows only the `used` predictors."""
-    cases = each[0]
-    predictors = {name: column for own in each for name, column in own.design.columns.items()}
+def describe(each: Sequence[Cases], outsides: Sequence[Cases], used: Collection[str]) -> Description:
+    """The same rows, for one model or several. A wide table shows only the `used` predictors."""
+    cases, outside = _together(each), _together(outsides) if outsides else None
+    predictors = cases.design.columns
     groups, notes = _groups(cases, outside)
     lines = [Line("Rows", {group.heading: f"{group.rows.sum():,}" for group in groups})]
     lines += _outcome(cases, outside, groups)
@@ -74,6 +74,12 @@ def labelled(name: str, cases: Cases) -> str:
     """With the variable label of an SPSS, Stata, SAS or R file."""
     label = " ".join(cases.account.descriptions.get(name, "").split())
     return name if label.casefold() in ("", name.casefold()) else f"{label} [{name}]"
+
+
+def _together(each: Sequence[Cases]) -> Cases:
+    """The first model's cases, with every model's predictors."""
+    columns = {name: column for own in each for name, column in own.design.columns.items()}
+    return replace(each[0], design=replace(each[0].design, columns=columns))
 
 
 def _groups(cases: Cases, outside: Cases | None) -> tuple[list[_Group], list[str]]:
