@@ -153,7 +153,7 @@ def closed_pipe():
 def test_files_are_saved_though_printing_fails(tmp_path, capsys, target, status, message):
     with open(target(), "w") as output, contextlib.redirect_stdout(output):
         assert main(["validate", str(EXAMPLE), *FLAGS, "--table", str(tmp_path / "t.md")]) == status
-    assert "auc" in (tmp_path / "t.md").read_text()
+    assert "AUC" in (tmp_path / "t.md").read_text()
     assert capsys.readouterr().err == message
 
 

@@ -1,5 +1,6 @@
 """The rows that a model is fitted to or judged on: their design, their outcome, and which stay together."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +37,8 @@ class Account:
     people: tuple[str, ...] = ()  # the identifier whose rows stay together though cluster= was not given
     strata: tuple[str, ...] = ()  # the columns of strata that are so small that they stay whole
     attached: tuple[str, ...] = ()  # columns that were passed beside the table
+    set_aside: tuple[tuple[str, int], ...] = ()  # rows, by reason, before any incomplete one was dropped
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
     origin: Origin | None = None  # of the rows in use
 
     @property

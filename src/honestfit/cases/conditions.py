@@ -27,7 +27,11 @@ def take_subset(table: Table, options: Options, is_outside: bool = False) -> Tab
         rows = f"{len(met):,} rows" + " of the outside data" * is_outside
         raise InputError(f"None of the {rows} meets subset={options.subset!r}.", option="subset")
     note = f"{met.sum():,} of {len(met):,} rows meet the condition {options.subset}, and only they are used."
-    return _taken(table, met, note + _about_unknown(unknown))
+    reasons = {
+        f"Not in the subset ({options.subset})": ~met & ~unknown,
+        "Not known to be in the subset, for a missing value": unknown,
+    }
+    return _taken(table, met, note + _about_unknown(unknown), reasons)
 
 
 def split_holdout(table: Table, options: Options) -> tuple[Table, Table]:
@@ -39,15 +43,20 @@ def split_holdout(table: Table, options: Options) -> tuple[Table, Table]:
         problem = "leaves no row to fit the model to" if met.any() else "sets no row aside"
         raise InputError(f"holdout={options.holdout!r} {problem}, of {len(met):,}.", option="holdout")
     note = f"{met.sum():,} of {len(met):,} rows meet the condition {options.holdout}, and were held out."
-    outside = _unseen(replace(table, notes=(), is_array=False), met, rest, names_in(condition), options)
-    return _taken(table, rest, note + _about_unknown(unknown)), outside
+    afresh = replace(table, notes=(), set_aside=(), is_array=False)
+    outside = _unseen(afresh, met, rest, names_in(condition), options)
+    reasons = {
+        f"Held out ({options.holdout})": met,
+        "Left out, as a missing value leaves that unknown": unknown,
+    }
+    return _taken(table, rest, note + _about_unknown(unknown), reasons), outside
 
 
 def _unseen(table: Table, held_out: Mask, rest: Mask, names: list[str], options: Options) -> Table:
     """The held-out rows, less those of people or clusters that the model is fitted to."""
     note = f"These are the rows that meet the condition {options.holdout}."
     if not (clusters := find_clusters(table, options, names)):
-        return _taken(table, held_out, note)
+        return _taken(table, held_out, note, {})
     seen = held_out & np.isin(clusters.numbers, clusters.numbers[rest])
     shared = f"share their {' and '.join(map(repr, clusters.columns))} with rows that the model is fitted to"
     if seen.sum() > held_out.sum() / 2:
@@ -61,7 +70,7 @@ def _unseen(table: Table, held_out: Mask, rest: Mask, names: list[str], options:
         )
     if seen.any():
         note += f" Left out, as they are not new cases: {seen.sum():,} that {shared}."
-    return _taken(table, held_out & ~seen, note)
+    return _taken(table, held_out & ~seen, note, {f"Left out, as they {shared}": seen})
 
 
 def _parsed(option: str, text: str) -> Expression:
@@ -104,5 +113,6 @@ def _about_unknown(unknown: Mask) -> str:
     return f" Left out because a missing value leaves it unknown: {unknown.sum():,}." if unknown.any() else ""
 
 
-def _taken(table: Table, rows: Mask, note: str) -> Table:
-    return replace(table.take(rows), notes=(*table.notes, note))
+def _taken(table: Table, rows: Mask, note: str, reasons: dict[str, Mask]) -> Table:
+    set_aside = (*table.set_aside, *((reason, int(own.sum())) for reason, own in reasons.items()))
+    return replace(table.take(rows), notes=(*table.notes, note), set_aside=set_aside)

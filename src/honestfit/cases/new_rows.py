@@ -136,6 +136,8 @@ class Template:
         account = Account(
             table.path,
             table.notes,
+            set_aside=table.set_aside,
+            descriptions=table.descriptions,
             rows_dropped=int((~in_use).sum()),
             dropped_through=missing,
             imputed=count_holes(self._own(design.columns), len(design)) if options.imputes else {},

@@ -67,6 +67,8 @@ def prepare(
         account = Account(
             table.path,
             table.notes,
+            set_aside=table.set_aside,
+            descriptions=table.descriptions,
             positions=tuple(name for name in table.names if name not in aside),
             rows_dropped=int((~in_use).sum()),
             dropped_through=missing,

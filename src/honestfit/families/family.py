@@ -311,6 +311,10 @@ class Family(ABC):
             return {}
         return {f"Events ({self.subject})": f"{outcome.events:,} ({outcome.events / len(outcome.y):.1%})"}
 
+    def class_headings(self, outcome: Outcome) -> list[str]:
+        """What Table 1 calls each value of the outcome's classes, from 0 up. A measurement has none."""
+        return [] if outcome.events is None else ["No event", "Event"]
+
     def limited_by(self, outcome: Outcome) -> str:
         """What the outcome's effective size counts."""
         return "Rows" if outcome.events is None else "Events"

@@ -11,6 +11,7 @@ from honestfit.models.coefficients import coefficient_table, equation
 from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
 from honestfit.report import classes, further, notes, over_time, planning, proportional_hazards, verdict
+from honestfit.report.decimals import even_spans, evenly
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
@@ -145,7 +146,7 @@ def _model(model: Model) -> list[Section]:
     table = coefficient_table(model)
     table, words = (
         table[table.coefficient != 0],
-        [f"This is {model.description}." if model.is_published else "Fitted to all rows."],
+        [f"This is {model.description}." if model.is_published else "Fitted to all the development data."],
     )
     if model.shrinkage is not None:
         words = [
@@ -159,12 +160,9 @@ def _model(model: Model) -> list[Section]:
             f"It has {len(table):,} coefficients. Save them with --coefficients or model.save_table()."
         )
         return [Section("The model", [" ".join(words)])]
-    columns = {"Term": list(table.index), "Coefficient": [f"{value:.4g}" for value in table.coefficient]}
+    columns = {"Term": list(table.index), "Coefficient": evenly(table.coefficient)}
     if "low" in table:
-        columns["95% interval"] = [
-            f"{low:.4g} to {high:.4g}" if low <= high else ""
-            for low, high in zip(table.low, table.high, strict=True)
-        ]
+        columns["95% interval"] = even_spans(table.low, table.high)
     if (ratio := model.family.ratio) and ratio in table:
         ends = table.reindex(columns=[ratio, f"{ratio}_low", f"{ratio}_high"]).to_numpy()
         heading = ratio.capitalize().replace("_", " ") + (" (95% interval)" if "low" in table else "")

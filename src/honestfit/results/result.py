@@ -14,7 +14,7 @@ from honestfit.report.verdict import verdict
 from honestfit.results.classes import ClassTables
 from honestfit.results.evaluation import EvaluationResult, curve_of
 from honestfit.results.final_model import FinalModel
-from honestfit.results.findings import Scorecard, table_bytes
+from honestfit.results.findings import Scorecard, csv_bytes
 from honestfit.results.further import ImportanceResult, LearningCurveResult
 from honestfit.results.groups import CentresResult, SubgroupsResult
 from honestfit.results.over_time import OverTimeResult
@@ -172,9 +172,9 @@ class Result(Scorecard[Validation], ClassTables):
 
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "coefficients":
-            return table_bytes(self.model.table(), format)
+            return self.model.content("table", format, kind)
         if what == "predictions":
-            return table_bytes(self._origin.numbered(self.study.out_of_fold).set_index("row"), format)
+            return csv_bytes(self._origin.numbered(self.study.out_of_fold).set_index("row"))
         if what == "save_model":
             return self.model.content(what, format, kind)
         return super().content(what, format, kind)

@@ -62,6 +62,7 @@ def join(matrix: Table, sheet: Table, option: str = "samples") -> Table:
         notes=(*matrix.notes, *(f"In the sample sheet: {own}" for own in sheet.notes), note),
         path=matrix.path,
         descriptions={**matrix.descriptions, **sheet.descriptions},
+        set_aside=(("Not in the sample sheet", len(only_matrix)),),
         retype=retype,
         from_sheet=tuple(name for name in sheet.names if name not in matrix.frame),
         moved_from=Origin(labels, places, True, sheet.path),

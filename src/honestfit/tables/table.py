@@ -33,6 +33,7 @@ class Table:
     path: str | None = None
     attached: tuple[str, ...] = ()  # columns that were passed beside the table
     descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
+    set_aside: tuple[tuple[str, int], ...] = ()  # why rows have been taken out of the frame, and how many
     # Reads a text file's column again, as text. It is matched to the frame by index, which must be kept.
     retype: Mapping[str, Callable[[], pd.Series]] = field(default_factory=dict)
     row_names: pd.Series | pd.Index | None = None  # as the source had them, before any row was left out
