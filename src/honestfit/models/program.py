@@ -1,0 +1,128 @@
+"""A model as data for the calculator's script, which knows arithmetic and nothing of any kind of model.
+
+A tree is a number, or a list of an operation and its arguments.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from honestfit.cases.cases import stratum_names
+from honestfit.families import Family
+from honestfit.formula.evaluate import CATEGORY_MAKERS, evaluate
+from honestfit.formula.factors import Category, Condition
+from honestfit.formula.syntax import Call, Constant, Expression, Name, names_in, number_of, parse_expression
+from honestfit.models.profiles import Profiles, at_each_horizon
+from honestfit.tables.cells import number_in
+from honestfit.tables.column import Column
+
+Tree = Any
+
+
+def program(profiles: Profiles) -> dict[str, Any]:
+    """The design's columns, the coefficients, and for each stratum the family's own equations."""
+    model, fit = profiles.model, profiles.fit
+    spec, trees = model.spec, _Trees(profiles)
+    centres = np.zeros(len(fit.coefficients)) if fit.baseline is None else fit.baseline.centres
+    names = ["lp"] if len(centres) == 1 else [f"lp{i + 1}" for i in range(len(centres))]
+    coefficients = fit.coefficients.copy()
+    coefficients[:, 0] -= centres
+    return {
+        "columns": [["*", 1, *(trees.piece(*piece) for piece in identity)] for identity in spec.identities],
+        "offset": trees.of(spec.offset) if spec.offset else 0,
+        "links": dict(zip(names, coefficients.tolist(), strict=True)),
+        "stratum": trees.position(spec.strata) if spec.strata else 0,
+        "equations": [
+            [_equation(profiles, family, stratum) for family in at_each_horizon(model.family)]
+            for stratum in stratum_names(spec) or [0]
+        ],
+    }
+
+
+def output_names(profiles: Profiles) -> list[str]:
+    names = []
+    for family in at_each_horizon(profiles.model.family):
+        each_output = [f"{family.predicted} of {family.subject} = {output}" for output in family.outputs]
+        label = _written(profiles, family, 0)[0].rpartition(": ")[0]
+        names += each_output if len(each_output) > 1 else [label]
+    return [name[0].upper() + name[1:] for name in names]
+
+
+def _written(profiles: Profiles, family: Family, stratum: int) -> tuple[str, list[str]]:
+    """The equation as it would be if this were the only stratum."""
+    baseline = profiles.fit.baseline
+    return family.equation(baseline and baseline._replace(levels=baseline.levels[:, :, [stratum]]), {})
+
+
+def _equation(profiles: Profiles, family: Family, stratum: int) -> dict[str, Any]:
+    heading, lines = _written(profiles, family, stratum)
+    statements = (part for line in lines for part in line.partition("#")[0].split(";") if part.strip())
+    assignments = (statement.split("=", 1) for statement in statements)
+    outputs, trees = parse_expression(f"c({heading.rpartition(': ')[2]})"), _Trees(None)
+    assert isinstance(outputs, Call)
+    return {
+        "steps": [[name.strip(), trees.of(parse_expression(text))] for name, text in assignments],
+        "outputs": [trees.of(output) for output in outputs.arguments],
+    }
+
+
+@dataclass(frozen=True)
+class _Trees:
+    profiles: Profiles | None  # without them, a name is one that an equation has defined
+
+    def piece(self, part: Expression, number: int) -> Tree:
+        assert self.profiles is not None
+        factor = self.profiles.model.spec.factors[part]
+        if isinstance(factor, Category):
+            return ["==", self.position(factor), number]
+        if isinstance(factor, Condition):
+            return ["==", self.of(factor.expression), number]
+        return self.of(factor.curve.expressions(factor.expression)[number] if factor.curve else factor.expression)
+
+    def position(self, category: Category) -> Tree:
+        """Among its levels, each of which is the texts of its parts joined by commas."""
+        expression = category.expression
+        is_crossed = isinstance(expression, Call) and expression.function == "strata"
+        parts = expression.arguments if isinstance(expression, Call) and is_crossed else [expression]
+        return ["position", list(category.known.levels), *map(self._text, parts)]
+
+    def of(self, expression: Expression) -> Tree:
+        if not names_in(expression):
+            return _finite(evaluate(expression, {}).numbers()[0])
+        if found := self._by_level(expression):
+            return ["level", found[0], [_finite(value) for value in found[1].numbers()]]
+        match expression:
+            case Name(name):
+                return ["input", self.profiles.model.spec.inputs.index(name)] if self.profiles else ["name", name]
+            case Call(wrapper, (inside,)) if wrapper in ("I", "(", *CATEGORY_MAKERS):
+                return self.of(inside)
+            case Call("==" | "!=" as operator, (inside, Constant(str()) as level)):
+                return [operator, self._among(inside, [level]), 1]
+            case Call("%in%", (inside, Call("c", levels))):
+                return self._among(inside, list(levels))
+        assert isinstance(expression, Call)
+        return [expression.function.removeprefix("np."), *map(self.of, expression.arguments)]
+
+    def _among(self, inside: Expression, levels: list[Expression]) -> Tree:
+        texts = (level.value if isinstance(level, Constant) else number_of(level) for level in levels)
+        numbers = [number_in(text, ".") if isinstance(text, str) else text for text in texts]
+        return ["%in%", self.of(inside), *(number for number in numbers if number is not None)]
+
+    def _text(self, expression: Expression) -> Tree:
+        if (found := self._by_level(expression)) is None:
+            return self.of(expression)
+        category = found[1].as_category()
+        return ["level", found[0], [None if np.isnan(i) else category.levels[int(i)] for i in category.values]]
+
+    def _by_level(self, expression: Expression) -> tuple[int, Column] | None:
+        """What reads only one category is worked out here for each level, by the rules of formulas."""
+        name, *others = names_in(expression)
+        if self.profiles is None or others or not (known := self.profiles.known(name)).levels:
+            return None
+        every_level = replace(known, values=np.arange(len(known.levels), dtype=float))
+        return self.profiles.model.spec.inputs.index(name), evaluate(expression, {name: every_level}, False)
+
+
+def _finite(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None

@@ -1,0 +1,146 @@
+"""The model as scales on paper: points for each predictor, and the prediction at their total."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from honestfit.core.arrays import Vector, round_step
+from honestfit.models.model import Model
+from honestfit.models.points import (
+    MOST_LINES,
+    Scale,
+    misreading_allowed,
+    outcome_scales,
+    predictor_scales,
+    too_long,
+)
+from honestfit.models.profiles import Profiles, profiles_for, refusal
+from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, wrapped
+from honestfit.report.plots.rulers import Jump, Line, Ruler, separate
+from honestfit.report.plots.style import BLUE
+
+NAMES = 132  # the width of their column
+EDGES = (NAMES + 4, WIDTH)  # of the labels
+LEFT, LENGTH = NAMES + 24, WIDTH - NAMES - 44  # of the scales
+LONGEST_LEVEL = 200
+TICK, SMALL_TICK, LEADING = 4, 2, 10
+RAREST = 0.001  # the risk at which a scale stops, and as far short of 1
+POINTS = 2000  # along the total
+
+
+class Row(NamedTuple):
+    name: list[str]  # in lines
+    line: Line
+    level: float  # down the page
+    is_ruler: bool  # whether it is one of the two scales of points
+
+
+def rows_of(model: Model) -> list[Row]:
+    profiles = profiles_for("nomogram", model)
+    groups = predictor_scales(profiles)
+    lows = [min(scale.links.min() for scale in group) for group in groups]
+    reaches = [max(s.links.max() for s in group) - low for group, low in zip(groups, lows, strict=True)]
+    if not (widest := max(reaches)) > 0:
+        raise refusal("nomogram", "no predictor changes its prediction")
+    slack = misreading_allowed(profiles, widest) * LENGTH / widest
+
+    named = [("Points", _straight(0, 100))]
+    for group, low in zip(groups, lows, strict=True):
+        for scale in group:
+            named += _predictor(scale, LEFT + (scale.links - low) * LENGTH / widest, slack)
+    total_row = len(named)
+    named += _outcomes(profiles, profiles.coefficients[0, 0] + sum(lows), widest / 100, sum(reaches))
+    if len(named) > MOST_LINES:
+        raise too_long()
+
+    rows, bottom = [], 0.0
+    for position, (name, line) in enumerate(named):
+        words = wrapped(name, NAMES, 4)
+        half, has_below = LEADING * len(words) / 2, any(tick.is_below for tick in line.ticks)
+        level = bottom + max(half, TICK + LEADING + 1) + 4 + 10 * (position == total_row)
+        bottom = level + max(half, (TICK + LEADING + 1) * has_below) + 4 * (position == 0)
+        rows.append(Row(words, line, level, position in (0, total_row)))
+    return rows
+
+
+def caption(model: Model) -> str:
+    words = (
+        "Nomogram. Read each predictor's points off the top scale, add them up, and read the prediction "
+        "below the total. Small ticks are equal steps between labels."
+    )
+    profiles = profiles_for("nomogram", model)
+    if any(map(profiles.partners, profiles.parts_of)):
+        words += (
+            ' Of the lines with "if", use those that fit the patient; between two values of a number, read '
+            "between their lines. A predictor that is only named after an \"if\" has no points of its own."
+        )
+    return words
+
+
+def height_of(model: Model) -> float:
+    return model.once(rows_of)[-1].level + 2.4 * LEADING
+
+
+def draw(model: Model, ax: Axes) -> None:
+    rows = model.once(rows_of)
+    as_sheet(ax, height_of(model))
+    lettering = {"fontsize": FONT, "in_layout": False}
+    for name, line, level, is_ruler in rows:
+        colour, places = BLUE if is_ruler else "black", [tick.place for tick in line.ticks]
+        ax.text(0, level, "\n".join(name), va="center", color=colour, linespacing=1.1, **lettering)
+        strokes = [[(min(places), level), (max(places), level)]]
+        for tick in line.ticks:
+            side = 1 if tick.is_below else -1
+            strokes.append([(tick.place, level), (tick.place, level + side * TICK)])
+            strokes += [[(place, level), (place, level - SMALL_TICK)] for place in tick.before]
+            baseline = level + (TICK + FONT if tick.is_below else -TICK - 2.5)
+            ax.text(tick.centre, baseline, tick.label, ha="center", color=colour, **lettering)
+        ax.add_collection(LineCollection(strokes, colors=colour, linewidths=0.6), autolim=False)
+
+
+def _straight(low: float, high: float) -> Line:
+    ruler = Ruler(np.array([low, high], float), np.array([LEFT, LEFT + LENGTH], float), EDGES, 0.01)
+    return ruler.lines()[0]
+
+
+def _predictor(scale: Scale, places: Vector, slack: float) -> list[tuple[str, Line]]:
+    if scale.labels:
+        lines = separate(places, [shortened(label, LONGEST_LEVEL) for label in scale.labels], EDGES)
+        return [(scale.name + " (continued)" * (i > 0), line) for i, line in enumerate(lines)]
+    are_whole = bool((scale.values == scale.values.round()).all())
+    try:
+        lines = Ruler(scale.values, places, EDGES, slack, least_step=are_whole).lines()
+    except Jump:
+        reason = f"the scale of {scale.name} jumps. Write the step as a term of its own, such as I(x > 50)"
+        raise refusal("nomogram", reason) from None
+    if len(lines) == 1:
+        return [(scale.name, lines[0])]
+    ends = (dict.fromkeys([line.ticks[0].label, line.ticks[-1].label]) for line in lines)
+    return [(f"{scale.name} ({' to '.join(own)})", line) for own, line in zip(ends, lines, strict=True)]
+
+
+def _outcomes(profiles: Profiles, start: float, per_point: float, reach: float) -> list[tuple[str, Line]]:
+    """The total, as far as it can go or any risk still moves, and the predictions below it."""
+    is_risk = profiles.model.family.bounds == (0, 1)
+    totals = np.linspace(0, reach / per_point, POINTS)
+    values = np.array([scale.values for scale in outcome_scales(profiles, start + totals * per_point)])
+    moving = totals[((values > RAREST) & (values < 1 - RAREST)).any(axis=0)] if is_risk else totals
+    low, high = (moving if len(moving) > 1 else totals)[[0, -1]]
+    step = round_step((high - low) / 8)
+    low, high = step * math.floor(low / step), step * math.ceil(high / step)
+
+    named, places = [("Total points", _straight(low, high))], np.linspace(LEFT, LEFT + LENGTH, POINTS)
+    for name, own, _, _ in outcome_scales(profiles, start + np.linspace(low, high, POINTS) * per_point):
+        shown = (own > 0.9 * RAREST) & (own < 1 - 0.9 * RAREST) if is_risk else np.ones(POINTS, bool)
+        if shown.sum() < 2:
+            label = f"below {RAREST}" if own[0] < 0.5 else f"above {1 - RAREST}"
+            lines = separate(places[[0, -1]], [label, label], EDGES)
+        else:
+            width = float(np.ptp(own[shown]))
+            slack = min(RAREST, width / 100) if is_risk else width / 50
+            lines = Ruler(own[shown], places[shown], EDGES, slack, reads_values=True).lines()
+        named += [(name + " (continued)" * (i > 0), line) for i, line in enumerate(lines)]
+    return named
