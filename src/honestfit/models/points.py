@@ -12,11 +12,11 @@ from honestfit.core.arrays import Matrix, Vector, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.formula.factors import Category, Condition
 from honestfit.formula.syntax import Call, Expression, names_in
-from honestfit.models.profiles import Profiles, at_each_horizon, refusal
+from honestfit.models.profiles import Profiles, at_each_horizon, predicted_in_words, refusal
 
 MOST_LINES = 45
 POINTS = 1000  # along a number's scale
-MOST_MISREAD = 0.005  # in log odds or log hazard, on any one scale
+MOST_MISREAD = 0.008  # in log odds or log hazard, on any one scale
 STEPS_ACROSS = 4  # at least, of a number on which another number's scale depends
 
 Variable = str | Expression  # a predictor, or a condition or a category that is computed from numbers
@@ -27,6 +27,7 @@ class Scale(NamedTuple):
     values: Vector
     links: Vector  # what each value adds to the linear predictor
     labels: Sequence[str] = ()  # of values that stand alone, with nothing between them
+    condition: str = ""  # under which it holds, such as ", if sex = male"
 
 
 def too_long() -> InputError:
@@ -39,6 +40,8 @@ def predictor_scales(profiles: Profiles) -> list[list[Scale]]:
         raise refusal("nomogram", "it has several linear predictors, which no one total can stand for")
     if not profiles.fit.has_level:
         raise refusal("nomogram", "it gives no risks without horizon=")
+    if profiles.fit.separated:
+        raise refusal("nomogram", "the outcome is separated, so some points would be infinite. Use penalty=")
     if len(profiles.parts_of) > MOST_LINES:
         raise too_long()
     return [_scales(profiles, variables, parts) for variables, parts in _groups(profiles)]
@@ -52,13 +55,13 @@ def outcome_scales(profiles: Profiles, links: Vector) -> list[Scale]:
     for family, stratum in itertools.product(at_each_horizon(profiles.model.family), strata or [0]):
         found = family.predictions(links[None], profiles.fit.baseline, np.full(len(links), stratum))
         values = np.reshape(np.asarray(found.expected), (len(links), -1)).T
-        names = [f"{family.predicted.capitalize()} of {family.subject}"]
+        names = [predicted_in_words(family)]
         if len(values) > 1:  # classes that share one linear predictor are in order
             values = np.cumsum(values[::-1], axis=0)[::-1][1:]
-            names = [f"Risk of {output} or higher" for output in family.outputs[1:]]
+            names = [f"{names[0]} = {output} or higher" for output in family.outputs[1:]]
         when = f" by {family.horizon:g}" if family.horizon else ""
-        where = f", in stratum {strata[stratum]}" if strata else ""
-        scales += [Scale(name + when + where, own, links) for name, own in zip(names, values, strict=True)]
+        where = f", if {by.known.name} = {strata[stratum]}" if (by := profiles.model.spec.strata) else ""
+        scales += [Scale(name + when, own, links, (), where) for name, own in zip(names, values, strict=True)]
     return scales
 
 
@@ -104,7 +107,9 @@ def _choices(profiles: Profiles, variable: Variable) -> dict[float, str]:
     if _is_number(profiles, variable):
         low, high = profiles.model.template.ranges[variable]
         step = round_step((high - low) / STEPS_ACROSS)
-        values = np.r_[low, step * np.arange(math.floor(low / step + 1.3), math.ceil(high / step - 0.3)), high]
+        values = np.r_[
+            low, step * np.arange(math.floor(low / step + 1.3), math.ceil(high / step - 0.3)), high
+        ]
     else:
         values = profiles.span(variable, POINTS)
     return {value: profiles.in_words(variable, value) for value in values}
@@ -121,7 +126,7 @@ def _scales(profiles: Profiles, variables: list[Variable], parts: list[int]) -> 
     levels = {} if numbers else _choices(profiles, host)
     values = profiles.span(str(host), POINTS) if numbers else np.array(list(levels), dtype=float)
 
-    def links_at(setting: Sequence[float]) -> Vector:
+    def links_at(setting: Sequence[float], values: Vector = values) -> Vector:
         given = dict(zip(variables, [values, *(np.full(len(values), v) for v in setting)], strict=True))
         chosen = {name: own for name, own in given.items() if isinstance(name, str)}
         forced = {factor: own for factor, own in given.items() if not isinstance(factor, str)}
@@ -131,18 +136,27 @@ def _scales(profiles: Profiles, variables: list[Variable], parts: list[int]) -> 
     for setting in itertools.product(*settings):
         named = zip(others, settings, setting, strict=True)
         where = " and ".join(_stated(other, words[value]) for other, words, value in named)
-        name = _named(host) + (f", if {where}" if where else "")
-        scales.append(Scale(name, values, links_at(setting), list(levels.values())))
+        condition = f", if {where}" if where else ""
+        scales.append(Scale(_named(host), values, links_at(setting), list(levels.values()), condition))
     links = np.array([scale.links for scale in scales])
     if len(values) == 0 or not np.isfinite(links).all():
         names = listing(map(_named, variables))
         raise refusal("nomogram", f"its terms in {names} are undefined in part of their range")
+    if numbers:
+        middles = (values[1:] + values[:-1]) / 2
+        middles = middles.round() if profiles.model.template.typical[str(host)].is_whole else middles
+        true = np.array([links_at(setting, middles) for setting in itertools.product(*settings)])
+        misses = true - [np.interp(middles, values, own) for own in links]
+        if not np.abs(misses).max(initial=0) <= 2 * _allowed(profiles, links):
+            advice = "Write a step as a term of its own, such as I(x > 50)"
+            raise refusal("nomogram", f"the scale of {host} jumps. {advice}")
     if len(numbers) == 2:  # the reader goes straight from one scale to the next
         axis = others.index(numbers[1])
         known = list(settings[axis])
         for share in (0.2, 0.5, 0.8):
             between = [a + share * (b - a) for a, b in itertools.pairwise(known)]
-            true = [links_at(s) for s in itertools.product(*settings[:axis], between, *settings[axis + 1 :])]
+            others_between = itertools.product(*settings[:axis], between, *settings[axis + 1 :])
+            true = np.array([links_at(setting) for setting in others_between])
             if not np.abs(_between(links, settings, axis, share) - true).max() <= _allowed(profiles, links):
                 both = " and ".join(numbers)
                 raise refusal("nomogram", f"{both} act together and both are curved. Use save_calculator")
@@ -160,7 +174,7 @@ def _allowed(profiles: Profiles, links: Matrix) -> float:
 
 def misreading_allowed(profiles: Profiles, reach: float) -> float:
     """A mean has its own unit, so it is judged by how far the linear predictor reaches."""
-    return MOST_MISREAD if profiles.model.family.ratio else reach / 1000
+    return MOST_MISREAD if profiles.model.family.ratio else reach / 500
 
 
 def _named(variable: Variable) -> str:

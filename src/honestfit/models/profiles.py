@@ -128,7 +128,9 @@ class Profiles:
                 blocks.append(evaluate(self.factors[part][0], columns, False).numbers()[None])
                 continue
             block = np.ones((spec.widths[part], size))
-            for factor, pieces in zip(spec.terms[part], zip(*spec.layout.pieces[part], strict=True), strict=True):
+            for factor, pieces in zip(
+                spec.terms[part], zip(*spec.layout.pieces[part], strict=True), strict=True
+            ):
                 if factor in forced:
                     block *= forced[factor] == np.array(pieces)[:, None]
                     continue
@@ -158,6 +160,10 @@ class Profiles:
 
 def at_each_horizon(family: Family) -> list[Family]:
     return [family.under(Options(horizon=(time,))) for time in family.stored().horizons] or [family]
+
+
+def predicted_in_words(family: Family) -> str:
+    return f"Risk of {family.subject}" if family.bounds == (0, 1) else f"Expected {family.subject}"
 
 
 def profiles_for(product: str, model: Model) -> Profiles:

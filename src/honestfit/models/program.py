@@ -78,7 +78,9 @@ class _Trees:
             return ["==", self.position(factor), number]
         if isinstance(factor, Condition):
             return ["==", self.of(factor.expression), number]
-        return self.of(factor.curve.expressions(factor.expression)[number] if factor.curve else factor.expression)
+        return self.of(
+            factor.curve.expressions(factor.expression)[number] if factor.curve else factor.expression
+        )
 
     def position(self, category: Category) -> Tree:
         """Among its levels, each of which is the texts of its parts joined by commas."""
@@ -94,7 +96,11 @@ class _Trees:
             return ["level", found[0], [_finite(value) for value in found[1].numbers()]]
         match expression:
             case Name(name):
-                return ["input", self.profiles.model.spec.inputs.index(name)] if self.profiles else ["name", name]
+                return (
+                    ["input", self.profiles.model.spec.inputs.index(name)]
+                    if self.profiles
+                    else ["name", name]
+                )
             case Call(wrapper, (inside,)) if wrapper in ("I", "(", *CATEGORY_MAKERS):
                 return self.of(inside)
             case Call("==" | "!=" as operator, (inside, Constant(str()) as level)):
@@ -113,7 +119,11 @@ class _Trees:
         if (found := self._by_level(expression)) is None:
             return self.of(expression)
         category = found[1].as_category()
-        return ["level", found[0], [None if np.isnan(i) else category.levels[int(i)] for i in category.values]]
+        return [
+            "level",
+            found[0],
+            [None if np.isnan(i) else category.levels[int(i)] for i in category.values],
+        ]
 
     def _by_level(self, expression: Expression) -> tuple[int, Column] | None:
         """What reads only one category is worked out here for each level, by the rules of formulas."""

@@ -68,7 +68,9 @@ def _figures(model: Model) -> list[list[str]]:
     known = {metric.name: metric for group in catalogue(model.family, model.options) for metric in group}
     rows = []
     for name, found in model.performance.get("metrics", {}).items():
-        estimate, low, high = (math.nan if found.get(k) is None else found[k] for k in ("estimate", "low", "high"))
+        estimate, low, high = (
+            math.nan if found.get(k) is None else found[k] for k in ("estimate", "low", "high")
+        )
         metric = known.get(name)
         rows.append([metric.label if metric else name, figure(estimate, metric), span(low, high, metric)])
     return rows

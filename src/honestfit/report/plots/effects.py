@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from honestfit.core.arrays import Vector
 from honestfit.models.effects import Effect, effect, held_at, is_relative, line_names, plotted, strongest
 from honestfit.models.model import Model
-from honestfit.models.profiles import Profiles
+from honestfit.models.profiles import Profiles, predicted_in_words
 from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED
 
@@ -79,7 +79,7 @@ def _heading(profiles: Profiles) -> str:
     family = profiles.model.family
     if is_relative(profiles):
         return f"{str(family.ratio).capitalize().replace('_', ' ')} against a typical patient"
-    return f"{family.predicted.capitalize()} of {family.subject}"
+    return predicted_in_words(family)
 
 
 def _across(count: int) -> int:
@@ -117,8 +117,8 @@ def _vertical(profiles: Profiles, found: list[Effect]) -> tuple[tuple[float, flo
     low = max(np.fmin.reduce(ends, initial=least), least - spread) - spread / 25
     high = min(np.fmax.reduce(ends, initial=most), most + spread) + spread / 25
     if not is_relative(profiles) and profiles.model.family.bounds == (0, 1):
-        low, high = 0, min(high, 1)
-    ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(back(low), back(high)))
+        low, high = -min(high, 1) / 20, min(high, 1.02)
+    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(back(low), back(high)))
     if is_relative(profiles) and high - low > math.log(6):
         powers = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
         ticks = 10.0 ** powers[powers % math.ceil(len(powers) / 8) == 0]
@@ -135,7 +135,7 @@ def _curves(profiles: Profiles, own: Effect, panel: Axes, width: float) -> None:
     template = profiles.model.template
     (start, end), quartiles = template.ranges[own.name], template.typical[own.name].quartiles or ()
     along = panel.get_xaxis_transform()
-    panel.plot(quartiles[::2], [0, 0], transform=along, color=GREY, linewidth=7, solid_capstyle="butt")
+    panel.plot(quartiles[::2], [0, 0], transform=along, color=GREY, linewidth=6, solid_capstyle="butt")
     longest = max(width_of(f"{value:.12g}") for value in (start, end))
     locator = MaxNLocator(int(np.clip(width // (longest + 14), 2, 5)), steps=[1, 2, 5, 10], min_n_ticks=2)
     ticks = [tick for tick in locator.tick_values(start, end) if start <= tick <= end]

@@ -18,15 +18,15 @@ from honestfit.models.points import (
     too_long,
 )
 from honestfit.models.profiles import Profiles, profiles_for, refusal
-from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, wrapped
-from honestfit.report.plots.rulers import Jump, Line, Ruler, separate
+from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
+from honestfit.report.plots.rulers import Line, Ruler, Unreadable, separate
 from honestfit.report.plots.style import BLUE
 
 NAMES = 132  # the width of their column
 EDGES = (NAMES + 4, WIDTH)  # of the labels
 LEFT, LENGTH = NAMES + 24, WIDTH - NAMES - 44  # of the scales
 LONGEST_LEVEL = 200
-TICK, SMALL_TICK, LEADING = 4, 2, 10
+TICK, SMALL_TICK, LEADER, LEADING = 4, 2, 7, 10
 RAREST = 0.001  # the risk at which a scale stops, and as far short of 1
 POINTS = 2000  # along the total
 
@@ -58,10 +58,10 @@ def rows_of(model: Model) -> list[Row]:
 
     rows, bottom = [], 0.0
     for position, (name, line) in enumerate(named):
-        words = wrapped(name, NAMES, 4)
+        words = _in_lines(name)
         half, has_below = LEADING * len(words) / 2, any(tick.is_below for tick in line.ticks)
         level = bottom + max(half, TICK + LEADING + 1) + 4 + 10 * (position == total_row)
-        bottom = level + max(half, (TICK + LEADING + 1) * has_below) + 4 * (position == 0)
+        bottom = level + max(half, (TICK + LEADER + LEADING) * has_below) + 4 * (position == 0)
         rows.append(Row(words, line, level, position in (0, total_row)))
     return rows
 
@@ -75,13 +75,13 @@ def caption(model: Model) -> str:
     if any(map(profiles.partners, profiles.parts_of)):
         words += (
             ' Of the lines with "if", use those that fit the patient; between two values of a number, read '
-            "between their lines. A predictor that is only named after an \"if\" has no points of its own."
+            'between their lines. A predictor that is only named after an "if" has no points of its own.'
         )
     return words
 
 
 def height_of(model: Model) -> float:
-    return model.once(rows_of)[-1].level + 2.4 * LEADING
+    return model.once(rows_of)[-1].level + 2.6 * LEADING
 
 
 def draw(model: Model, ax: Axes) -> None:
@@ -92,13 +92,23 @@ def draw(model: Model, ax: Axes) -> None:
         colour, places = BLUE if is_ruler else "black", [tick.place for tick in line.ticks]
         ax.text(0, level, "\n".join(name), va="center", color=colour, linespacing=1.1, **lettering)
         strokes = [[(min(places), level), (max(places), level)]]
-        for tick in line.ticks:
-            side = 1 if tick.is_below else -1
-            strokes.append([(tick.place, level), (tick.place, level + side * TICK)])
-            strokes += [[(place, level), (place, level - SMALL_TICK)] for place in tick.before]
-            baseline = level + (TICK + FONT if tick.is_below else -TICK - 2.5)
-            ax.text(tick.centre, baseline, tick.label, ha="center", color=colour, **lettering)
+        strokes += [[(place, level), (place, level - SMALL_TICK)] for place in line.small]
+        for place, label, centre, is_below in line.ticks:
+            if is_below:
+                strokes.append([(place, level), (place, level + TICK), (centre, level + TICK + LEADER)])
+            else:
+                strokes.append([(place, level), (place, level - TICK)])
+            baseline = level + (TICK + LEADER + FONT if is_below else -TICK - 2.5)
+            ax.text(centre, baseline, label, ha="center", color=colour, **lettering)
         ax.add_collection(LineCollection(strokes, colors=colour, linewidths=0.6), autolim=False)
+
+
+def _in_lines(name: str) -> list[str]:
+    """A condition that does not fit beside the name starts a line of its own."""
+    head, joint, condition = name.partition(", if ")
+    if not joint or width_of(name) <= NAMES:
+        return wrapped(name, NAMES, 4)
+    return wrapped(f"{head},", NAMES, 3) + wrapped(f"if {condition}", NAMES, 4)
 
 
 def _straight(low: float, high: float) -> Line:
@@ -109,17 +119,19 @@ def _straight(low: float, high: float) -> Line:
 def _predictor(scale: Scale, places: Vector, slack: float) -> list[tuple[str, Line]]:
     if scale.labels:
         lines = separate(places, [shortened(label, LONGEST_LEVEL) for label in scale.labels], EDGES)
-        return [(scale.name + " (continued)" * (i > 0), line) for i, line in enumerate(lines)]
+        return [
+            (scale.name + " (continued)" * (i > 0) + scale.condition, line) for i, line in enumerate(lines)
+        ]
     are_whole = bool((scale.values == scale.values.round()).all())
     try:
         lines = Ruler(scale.values, places, EDGES, slack, least_step=are_whole).lines()
-    except Jump:
-        reason = f"the scale of {scale.name} jumps. Write the step as a term of its own, such as I(x > 50)"
+    except Unreadable:
+        reason = f"the scale of {scale.name} bends too sharply to be read. Use save_calculator"
         raise refusal("nomogram", reason) from None
     if len(lines) == 1:
-        return [(scale.name, lines[0])]
-    ends = (dict.fromkeys([line.ticks[0].label, line.ticks[-1].label]) for line in lines)
-    return [(f"{scale.name} ({' to '.join(own)})", line) for own, line in zip(ends, lines, strict=True)]
+        return [(scale.name + scale.condition, lines[0])]
+    ends = (" to ".join(dict.fromkeys([line.ticks[0].label, line.ticks[-1].label])) for line in lines)
+    return [(f"{scale.name} ({own}){scale.condition}", line) for own, line in zip(ends, lines, strict=True)]
 
 
 def _outcomes(profiles: Profiles, start: float, per_point: float, reach: float) -> list[tuple[str, Line]]:
@@ -129,18 +141,23 @@ def _outcomes(profiles: Profiles, start: float, per_point: float, reach: float) 
     values = np.array([scale.values for scale in outcome_scales(profiles, start + totals * per_point)])
     moving = totals[((values > RAREST) & (values < 1 - RAREST)).any(axis=0)] if is_risk else totals
     low, high = (moving if len(moving) > 1 else totals)[[0, -1]]
-    step = round_step((high - low) / 8)
+    step = round_step((high - low) / 6)
     low, high = step * math.floor(low / step), step * math.ceil(high / step)
 
     named, places = [("Total points", _straight(low, high))], np.linspace(LEFT, LEFT + LENGTH, POINTS)
-    for name, own, _, _ in outcome_scales(profiles, start + np.linspace(low, high, POINTS) * per_point):
-        shown = (own > 0.9 * RAREST) & (own < 1 - 0.9 * RAREST) if is_risk else np.ones(POINTS, bool)
-        if shown.sum() < 2:
-            label = f"below {RAREST}" if own[0] < 0.5 else f"above {1 - RAREST}"
-            lines = separate(places[[0, -1]], [label, label], EDGES)
-        else:
-            width = float(np.ptp(own[shown]))
-            slack = min(RAREST, width / 100) if is_risk else width / 50
-            lines = Ruler(own[shown], places[shown], EDGES, slack, reads_values=True).lines()
-        named += [(name + " (continued)" * (i > 0), line) for i, line in enumerate(lines)]
+    for scale in outcome_scales(profiles, start + np.linspace(low, high, POINTS) * per_point):
+        named.append((scale.name + scale.condition, _outcome(scale.values, places, is_risk)))
     return named
+
+
+def _outcome(values: Vector, places: Vector, is_risk: bool) -> Line:
+    shown = (values > 0.9 * RAREST) & (values < 1 - 0.9 * RAREST) if is_risk else np.ones(POINTS, bool)
+    if shown.sum() < 2:
+        label = f"below {RAREST}" if values[0] < 0.5 else f"above {1 - RAREST}"
+        return separate(places[[0, -1]], [label, label], EDGES)[0]
+    width = float(np.ptp(values[shown]))
+    slack = min(RAREST, width / 100) if is_risk else width / 50
+    try:
+        return Ruler(values[shown], places[shown], EDGES, slack, reads_values=True).lines()[0]
+    except Unreadable:
+        raise refusal("nomogram", "its risks change too sharply with the total to be read") from None

@@ -6,7 +6,7 @@ Places are in printer's points. A reader counts unlabelled ticks as equal steps 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,84 +14,106 @@ import numpy as np
 from honestfit.core.arrays import Vector, round_step
 from honestfit.report.plots.panels import width_of
 
-GAP = 4  # between two labels
-ROOMY = 12  # between labels that accuracy does not call for
-CLOSEST_TICKS = 2
+GAP = 5  # between two labels
+ROOMY = 9  # between labels that accuracy does not call for
+MOST_FANNED = 240  # the width of the levels' names that may fan out below one line
+CLOSEST_TICKS = 2.2
 FINEST = 1e-6  # of a scale's values: where ticks this close are not enough, it jumps
 
 
-class Jump(Exception):
-    """No ticks can show a scale that jumps."""
+Edges = tuple[float, float]  # between which labels must stay
+
+
+class Unreadable(Exception):
+    """The scale jumps, or bends more than its labels have room to show."""
 
 
 class Tick(NamedTuple):
     place: float
     label: str
-    centre: float  # of the label, which is moved in from the edges
+    centre: float  # of the label, which may have been moved aside
     is_below: bool = False
-    before: Sequence[float] = ()  # the unlabelled ticks that lead up to it
 
 
-@dataclass
-class Line:
-    ticks: list[Tick] = field(default_factory=list)
-
-    def add(self, tick: Tick) -> bool:
-        """Above the line if there is room, or else below."""
-        for is_below in (False, True):
-            rivals = (other for other in self.ticks if other.is_below == is_below)
-            if all(_space(tick, other) >= GAP for other in rivals):
-                self.ticks.append(tick._replace(is_below=is_below))
-                return True
-        return False
+class Line(NamedTuple):
+    ticks: list[Tick]  # in the order of their values
+    small: Sequence[float] = ()  # the places of unlabelled ticks
 
 
-def tick_at(place: float, label: str, edges: tuple[float, float], before: Sequence[float] = ()) -> Tick:
-    half = width_of(label) / 2
-    return Tick(place, label, min(max(place, edges[0] + half), edges[1] - half), False, before)
-
-
-def separate(places: Vector, labels: Sequence[str], edges: tuple[float, float]) -> list[Line]:
-    """Values that stand alone, each on the first line that has room."""
-    lines: list[Line] = []
+def separate(places: Vector, labels: Sequence[str], edges: Edges) -> list[Line]:
+    """Values that stand alone, on as many lines as their labels need."""
+    groups: list[list[Tick]] = [[]]
     for place, label in sorted(zip(places.tolist(), labels, strict=True)):
-        tick = tick_at(place, label, edges)
-        if not any(line.add(tick) for line in lines):
-            lines.append(Line([tick]))
-    return lines
+        tick = Tick(place, label, place)
+        if _needed([t for t in _sided([*groups[-1], tick], edges) if t.is_below]) > MOST_FANNED:
+            groups.append([])
+        groups[-1].append(tick)
+    return [Line(arranged(group, edges)) for group in groups]
+
+
+def arranged(ticks: list[Tick], edges: Edges) -> list[Tick]:
+    """Labels go above their ticks where there is room. The others fan out below."""
+    ticks = _sided(ticks, edges)
+    below = sorted((i for i, tick in enumerate(ticks) if tick.is_below), key=lambda i: ticks[i].place)
+    if not below:
+        return ticks
+    widths = np.array([width_of(ticks[i].label) + GAP for i in below])
+    if widths.sum() > edges[1] - edges[0]:
+        raise Unreadable
+    # Packed side by side, and then each moved as little as keeps their order: halfway between the two bounds.
+    packed = widths.cumsum() - widths / 2
+    wanted = np.array([ticks[i].place for i in below]) - packed
+    shifts = (np.maximum.accumulate(wanted) + np.minimum.accumulate(wanted[::-1])[::-1]) / 2
+    for i, centre in zip(below, packed + shifts.clip(edges[0], edges[1] - widths.sum()), strict=True):
+        ticks[i] = ticks[i]._replace(centre=float(centre))
+    return ticks
+
+
+def _sided(ticks: list[Tick], edges: Edges) -> list[Tick]:
+    """The roundest labels have the first claim to a place above."""
+    above: list[Tick] = []
+    for tick in sorted(ticks, key=lambda tick: len(tick.label.strip("-0."))):
+        half = width_of(tick.label) / 2
+        if edges[0] + half <= tick.place <= edges[1] - half and all(_space(tick, t) >= GAP for t in above):
+            above.append(tick)
+    return [tick._replace(is_below=tick not in above) for tick in ticks]
+
+
+def _needed(ticks: list[Tick]) -> float:
+    return sum(width_of(tick.label) + GAP for tick in ticks)
 
 
 @dataclass(frozen=True)
 class Ruler:
     values: Vector  # rising
     places: Vector
-    edges: tuple[float, float]
+    edges: Edges
     slack: float  # how far a reading may be off
     reads_values: bool = False  # whether the reader goes from a place to a value, and `slack` is in values
     least_step: float = 0
 
     def lines(self) -> list[Line]:
-        """A new one starts wherever the scale turns back, or its labels run out of room."""
+        """A new one starts wherever the scale turns back."""
         lines = []
         for start, end in itertools.pairwise(self._turns()):
             inside = self.places[(self.values >= start) & (self.values <= end)]
             if not self.reads_values and np.ptp(np.append(inside, self._place([start, end]))) <= self.slack:
-                label = f"{_written(start)} to {_written(end)}"
-                lines.append(Line([tick_at(float(self._place((start + end) / 2)), label, self.edges)]))
+                place = float(self._place((start + end) / 2))
+                ticks = [Tick(place, f"{_written(start)} to {_written(end)}", place)]
+                lines.append(Line(arranged(ticks, self.edges)))
                 continue
-            lines.append(Line([self._tick(start)]))
-            for a, b in itertools.pairwise([start, *self._labelled(start, end), end]):
-                tick = self._tick(b, self._place(self._steps(a, b)[1:-1]).tolist())
-                if not lines[-1].add(tick):
-                    lines.append(Line([self._tick(a)]))
-                    lines[-1].add(tick)
+            labelled = [start, *self._labelled(start, end), end]
+            small = [value for pair in itertools.pairwise(labelled) for value in self._steps(*pair)[1:-1]]
+            ticks = arranged([self._tick(value) for value in labelled], self.edges)
+            lines.append(Line(ticks, self._place(small).tolist()))
         return lines
 
     def _place(self, values: float | Sequence[float] | Vector) -> Vector:
         return np.asarray(np.interp(values, self.values, self.places))
 
-    def _tick(self, value: float, before: Sequence[float] = ()) -> Tick:
-        return tick_at(float(self._place(value)), _written(value), self.edges, before)
+    def _tick(self, value: float) -> Tick:
+        place = float(self._place(value))
+        return Tick(place, _written(value), place)
 
     def _turns(self) -> list[float]:
         """The ends, and round values at which the scale turns back, stops or starts."""
@@ -111,7 +133,9 @@ class Ruler:
                 else:
                     between = (self.values - near) * (self.values - value) <= 0
                     moved = np.ptp(np.append(self.places[between], self._place(near)))
-                    is_same = moved <= self.slack / 2 and abs(near - value) <= (high - low) / 20 * (not is_end)
+                    is_same = moved <= self.slack / 2 and abs(near - value) <= (high - low) / 20 * (
+                        not is_end
+                    )
                 if is_same and low <= near <= high:
                     return near
         return _tidy(value)
@@ -135,10 +159,12 @@ class Ruler:
             crowded = [end for end, fits in ((a, is_roomy[0]), (b, is_roomy[-1])) if not fits]
             if not any(_is_multiple(end, step) for end in crowded) and _is_orderly(step, a, b):
                 chosen = inner[not is_roomy[0] : len(inner) - (not is_roomy[-1])] or chosen
-        if not chosen and not self._is_accurate(a, b):
+        if not chosen and not self._is_within_slack(self._steps(a, b)):
             chosen = [self._middle(a, b)]
         if not chosen:
             return []
+        if self._is_within_slack(np.array([a, b])):  # a straight scale keeps one step throughout
+            return chosen
         found = []
         for start, end in itertools.pairwise([a, *chosen, b]):
             found += [*self._labelled(start, end), end]
@@ -154,7 +180,7 @@ class Ruler:
                 if off.min() <= 0.35 * np.ptp(ends):
                     break
         if spare is None:
-            raise Jump
+            raise Unreadable
         return spare
 
     def _steps(self, a: float, b: float) -> Vector:
@@ -167,8 +193,9 @@ class Ruler:
                 best = values
         return best
 
-    def _is_accurate(self, a: float, b: float) -> bool:
-        ticks, inside = self._steps(a, b), (self.values > a) & (self.values < b)
+    def _is_within_slack(self, ticks: Vector) -> bool:
+        """Whether reading straight from each of these values to the next is right."""
+        inside = (self.values > ticks[0]) & (self.values < ticks[-1])
         values, places = self.values[inside], self.places[inside]
         if self.reads_values:
             errors = np.interp(places, self._place(ticks), ticks) - values
