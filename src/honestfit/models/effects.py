@@ -43,7 +43,7 @@ def plotted(model: Model) -> Profiles:
 
 
 def strongest(profiles: Profiles, most: int) -> list[str]:
-    """By how far the linear predictor moves over a predictor's quartiles or levels. In the formula's order."""
+    """By how far the linear predictor moves over their quartiles or levels. In the formula's order."""
     names = list(profiles.parts_of)
     if len(names) <= most:
         return names
