@@ -1,7 +1,4 @@
-"""A model as data for the calculator's script, which knows arithmetic and nothing of any kind of model.
-
-A tree is a number, or a list of an operation and its arguments.
-"""
+"""A model as data for the calculator's script, which knows arithmetic and nothing of any kind of model."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,12 +9,11 @@ from honestfit.cases.cases import stratum_names
 from honestfit.families import Family
 from honestfit.formula.evaluate import CATEGORY_MAKERS, evaluate
 from honestfit.formula.factors import Category, Condition
-from honestfit.formula.syntax import Call, Constant, Expression, Name, names_in, number_of, parse_expression
+from honestfit.formula.syntax import Call, Constant, Expression, Name, names_in, number_of
 from honestfit.models.profiles import Profiles, at_each_horizon
+from honestfit.models.steps import Tree, as_steps
 from honestfit.tables.cells import number_in
 from honestfit.tables.column import Column
-
-Tree = Any
 
 
 def program(profiles: Profiles) -> dict[str, Any]:
@@ -34,7 +30,7 @@ def program(profiles: Profiles) -> dict[str, Any]:
         "links": dict(zip(names, coefficients.tolist(), strict=True)),
         "stratum": trees.position(spec.strata) if spec.strata else 0,
         "equations": [
-            [_equation(profiles, family, stratum) for family in at_each_horizon(model.family)]
+            [as_steps(*_written(profiles, family, stratum)) for family in at_each_horizon(model.family)]
             for stratum in stratum_names(spec) or [0]
         ],
     }
@@ -55,24 +51,11 @@ def _written(profiles: Profiles, family: Family, stratum: int) -> tuple[str, lis
     return family.equation(baseline and baseline._replace(levels=baseline.levels[:, :, [stratum]]), {})
 
 
-def _equation(profiles: Profiles, family: Family, stratum: int) -> dict[str, Any]:
-    heading, lines = _written(profiles, family, stratum)
-    statements = (part for line in lines for part in line.partition("#")[0].split(";") if part.strip())
-    assignments = (statement.split("=", 1) for statement in statements)
-    outputs, trees = parse_expression(f"c({heading.rpartition(': ')[2]})"), _Trees(None)
-    assert isinstance(outputs, Call)
-    return {
-        "steps": [[name.strip(), trees.of(parse_expression(text))] for name, text in assignments],
-        "outputs": [trees.of(output) for output in outputs.arguments],
-    }
-
-
 @dataclass(frozen=True)
 class _Trees:
-    profiles: Profiles | None  # without them, a name is one that an equation has defined
+    profiles: Profiles
 
     def piece(self, part: Expression, number: int) -> Tree:
-        assert self.profiles is not None
         factor = self.profiles.model.spec.factors[part]
         if isinstance(factor, Category):
             return ["==", self.position(factor), number]
@@ -96,11 +79,7 @@ class _Trees:
             return ["level", found[0], [_finite(value) for value in found[1].numbers()]]
         match expression:
             case Name(name):
-                return (
-                    ["input", self.profiles.model.spec.inputs.index(name)]
-                    if self.profiles
-                    else ["name", name]
-                )
+                return ["input", self.profiles.model.spec.inputs.index(name)]
             case Call(wrapper, (inside,)) if wrapper in ("I", "(", *CATEGORY_MAKERS):
                 return self.of(inside)
             case Call("==" | "!=" as operator, (inside, Constant(str()) as level)):
@@ -128,7 +107,7 @@ class _Trees:
     def _by_level(self, expression: Expression) -> tuple[int, Column] | None:
         """What reads only one category is worked out here for each level, by the rules of formulas."""
         name, *others = names_in(expression)
-        if self.profiles is None or others or not (known := self.profiles.known(name)).levels:
+        if others or not (known := self.profiles.known(name)).levels:
             return None
         every_level = replace(known, values=np.arange(len(known.levels), dtype=float))
         return self.profiles.model.spec.inputs.index(name), evaluate(expression, {name: every_level}, False)
