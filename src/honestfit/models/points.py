@@ -16,7 +16,7 @@ from honestfit.models.profiles import Profiles, at_each_horizon, predicted_in_wo
 
 MOST_LINES = 45
 POINTS = 1000  # along a number's scale
-MOST_MISREAD = 0.008  # in log odds or log hazard, on any one scale
+MOST_MISREAD = 0.005  # in log odds or log hazard, on any one scale
 STEPS_ACROSS = 4  # at least, of a number on which another number's scale depends
 
 Variable = str | Expression  # a predictor, or a condition or a category that is computed from numbers
@@ -38,7 +38,7 @@ def predictor_scales(profiles: Profiles) -> list[list[Scale]]:
     """Groups of scales. A patient is read on exactly one scale of each group."""
     if profiles.model.family.links > 1:
         raise refusal("nomogram", "it has several linear predictors, which no one total can stand for")
-    if not profiles.fit.has_level:
+    if not profiles.has_level:
         raise refusal("nomogram", "it gives no risks without horizon=")
     if profiles.fit.separated:
         raise refusal("nomogram", "the outcome is separated, so some points would be infinite. Use penalty=")
@@ -147,7 +147,7 @@ def _scales(profiles: Profiles, variables: list[Variable], parts: list[int]) -> 
         middles = middles.round() if profiles.model.template.typical[str(host)].is_whole else middles
         true = np.array([links_at(setting, middles) for setting in itertools.product(*settings)])
         misses = true - [np.interp(middles, values, own) for own in links]
-        if not np.abs(misses).max(initial=0) <= 2 * _allowed(profiles, links):
+        if not np.abs(misses).max(initial=0) <= 3 * _allowed(profiles, links):
             advice = "Write a step as a term of its own, such as I(x > 50)"
             raise refusal("nomogram", f"the scale of {host} jumps. {advice}")
     if len(numbers) == 2:  # the reader goes straight from one scale to the next

@@ -61,6 +61,14 @@ class Profiles:
         """With a last column for the offset."""
         return np.column_stack([self.fit.coefficients, np.ones(len(self.fit.coefficients))])
 
+    @property
+    def has_level(self) -> bool:
+        """Whether it predicts risks or means, and does not only compare cases."""
+        links = np.zeros((len(self.fit.coefficients), 1))
+        return (
+            self.model.family.predictions(links, self.fit.baseline, np.zeros(1, np.intp)).expected is not None
+        )
+
     @cached
     def _starts(self) -> Indices:
         return np.cumsum([1, *self.model.spec.widths, 1])
@@ -164,6 +172,12 @@ def at_each_horizon(family: Family) -> list[Family]:
 
 def predicted_in_words(family: Family) -> str:
     return f"Risk of {family.subject}" if family.bounds == (0, 1) else f"Expected {family.subject}"
+
+
+def ratio_in_words(family: Family) -> str:
+    is_ordered = len(family.outputs) > family.links == 1
+    words = (family.ratio or "difference").capitalize().replace("_", " ")
+    return f"{words} of a higher {family.subject}" if is_ordered else words
 
 
 def profiles_for(product: str, model: Model) -> Profiles:

@@ -31,7 +31,7 @@ def as_calculator(model: Model) -> str:
         model=model,
         fields=[_field(profiles, name) for name in model.spec.inputs],
         outputs=output_names(profiles),
-        are_risks=profiles.fit.has_level and model.family.bounds == (0, 1),
+        are_risks=profiles.has_level and model.family.bounds == (0, 1),
         program=program(profiles),
         validation=_validation(model),
         figures=_figures(model),

@@ -7,6 +7,7 @@ import pandas as pd
 from honestfit.core.errors import InputError
 from honestfit.models.effects import contrasts, reference_levels
 from honestfit.models.model import Model
+from honestfit.models.profiles import ratio_in_words
 from honestfit.models.wald import wald_tests
 from honestfit.report.phrases import Section, with_interval
 
@@ -48,7 +49,7 @@ def _contrasts(model: Model) -> pd.DataFrame | None:
 def _effects(model: Model, table: pd.DataFrame) -> Section:
     ratio = model.family.ratio
     shown = [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else ["difference", "low", "high"]
-    heading = shown[0].capitalize().replace("_", " ") + " (95% interval)" * bool(model.uncertainty)
+    heading = ratio_in_words(model.family) + " (95% interval)" * bool(model.uncertainty)
     figures = table[shown].set_axis(["estimate", "low", "high"], axis=1).itertuples()
     grid = [["Comparison", heading]]
     for row, found in zip(table.to_dict("records"), figures, strict=True):

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from honestfit.core.arrays import Vector
 from honestfit.models.effects import Effect, effect, held_at, is_relative, line_names, plotted, strongest
 from honestfit.models.model import Model
-from honestfit.models.profiles import Profiles, predicted_in_words
+from honestfit.models.profiles import Profiles, predicted_in_words, ratio_in_words
 from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED
 
@@ -78,7 +78,7 @@ def draw(model: Model, ax: Axes) -> None:
 def _heading(profiles: Profiles) -> str:
     family = profiles.model.family
     if is_relative(profiles):
-        return f"{str(family.ratio).capitalize().replace('_', ' ')} against a typical patient"
+        return f"{ratio_in_words(family)} against a typical patient"
     return predicted_in_words(family)
 
 
@@ -98,7 +98,8 @@ def _key_height(profiles: Profiles) -> float:
 def _row_height(profiles: Profiles) -> float:
     """With room for the names of levels that must be set upright."""
     width = _panel_width(min(len(profiles.parts_of), MOST_PANELS))
-    categories = (levels for name in profiles.parts_of if (levels := profiles.known(name).levels))
+    each = {name: profiles.choices(name) for name in profiles.parts_of}
+    categories = ([profiles.in_words(n, v) for v in own] for n, own in each.items() if own is not None)
     upright = [max(map(width_of, levels)) for levels in categories if not _lie_flat(levels, width)]
     return TITLE + PANEL + max(BELOW, min(max(upright, default=0), SLANTED) + 8)
 
@@ -117,7 +118,7 @@ def _vertical(profiles: Profiles, found: list[Effect]) -> tuple[tuple[float, flo
     low = max(np.fmin.reduce(ends, initial=least), least - spread) - spread / 25
     high = min(np.fmax.reduce(ends, initial=most), most + spread) + spread / 25
     if not is_relative(profiles) and profiles.model.family.bounds == (0, 1):
-        low, high = -min(high, 1) / 20, min(high, 1.02)
+        low, high = -min(high, 1) / 20, min(1.03 * high, 1.02)
     ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(back(low), back(high)))
     if is_relative(profiles) and high - low > math.log(6):
         powers = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
@@ -140,7 +141,8 @@ def _curves(profiles: Profiles, own: Effect, panel: Axes, width: float) -> None:
     locator = MaxNLocator(int(np.clip(width // (longest + 14), 2, 5)), steps=[1, 2, 5, 10], min_n_ticks=2)
     ticks = [tick for tick in locator.tick_values(start, end) if start <= tick <= end]
     panel.set_xticks(ticks, [f"{tick:z.12g}" for tick in ticks])
-    panel.set_xlim(start - (end - start) / 25, end + (end - start) / 25)
+    margin = (end - start) * max(1 / 25, (longest - GAP) / 2 / max(width - longest, GAP))  # for the labels
+    panel.set_xlim(start - margin, end + margin)
 
 
 def _levels(profiles: Profiles, own: Effect, panel: Axes, width: float) -> None:

@@ -24,7 +24,7 @@ from honestfit.report.plots.style import BLUE
 
 NAMES = 132  # the width of their column
 EDGES = (NAMES + 4, WIDTH)  # of the labels
-LEFT, LENGTH = NAMES + 24, WIDTH - NAMES - 44  # of the scales
+LEFT, LENGTH = NAMES + 30, WIDTH - NAMES - 66  # of the scales
 LONGEST_LEVEL = 200
 TICK, SMALL_TICK, LEADER, LEADING = 4, 2, 7, 10
 RAREST = 0.001  # the risk at which a scale stops, and as far short of 1
@@ -59,9 +59,9 @@ def rows_of(model: Model) -> list[Row]:
     rows, bottom = [], 0.0
     for position, (name, line) in enumerate(named):
         words = _in_lines(name)
-        half, has_below = LEADING * len(words) / 2, any(tick.is_below for tick in line.ticks)
+        half = LEADING * len(words) / 2
         level = bottom + max(half, TICK + LEADING + 1) + 4 + 10 * (position == total_row)
-        bottom = level + max(half, (TICK + LEADER + LEADING) * has_below) + 4 * (position == 0)
+        bottom = level + max(half, _depth(line)) + 4 * (position == 0)
         rows.append(Row(words, line, level, position in (0, total_row)))
     return rows
 
@@ -81,7 +81,8 @@ def caption(model: Model) -> str:
 
 
 def height_of(model: Model) -> float:
-    return model.once(rows_of)[-1].level + 2.6 * LEADING
+    last = model.once(rows_of)[-1]
+    return last.level + _depth(last.line) + LEADING * max(1, len(last.name) / 2)
 
 
 def draw(model: Model, ax: Axes) -> None:
@@ -91,16 +92,23 @@ def draw(model: Model, ax: Axes) -> None:
     for name, line, level, is_ruler in rows:
         colour, places = BLUE if is_ruler else "black", [tick.place for tick in line.ticks]
         ax.text(0, level, "\n".join(name), va="center", color=colour, linespacing=1.1, **lettering)
+        depth = _depth(line)
         strokes = [[(min(places), level), (max(places), level)]]
         strokes += [[(place, level), (place, level - SMALL_TICK)] for place in line.small]
         for place, label, centre, is_below in line.ticks:
             if is_below:
-                strokes.append([(place, level), (place, level + TICK), (centre, level + TICK + LEADER)])
+                strokes.append([(place, level), (place, level + TICK), (centre, level + depth - LEADING)])
             else:
                 strokes.append([(place, level), (place, level - TICK)])
-            baseline = level + (TICK + LEADER + FONT if is_below else -TICK - 2.5)
+            baseline = level + (depth - LEADING + FONT if is_below else -TICK - 2.5)
             ax.text(centre, baseline, label, ha="center", color=colour, **lettering)
         ax.add_collection(LineCollection(strokes, colors=colour, linewidths=0.6), autolim=False)
+
+
+def _depth(line: Line) -> float:
+    """Of what hangs below it. Leaders that go far aside also go further down, which keeps them apart."""
+    aside = [abs(tick.centre - tick.place) for tick in line.ticks if tick.is_below]
+    return TICK + max(LEADER, max(aside) / 4) + LEADING if aside else 0
 
 
 def _in_lines(name: str) -> list[str]:
