@@ -149,7 +149,7 @@ def _scales(profiles: Profiles, variables: list[Variable], parts: list[int]) -> 
         misses = true - [np.interp(middles, values, own) for own in links]
         if not np.abs(misses).max(initial=0) <= 3 * _allowed(profiles, links):
             advice = "Write a step as a term of its own, such as I(x > 50)"
-            raise refusal("nomogram", f"the scale of {host} jumps. {advice}")
+            raise refusal("nomogram", f"the scale of {host} jumps, or is too steep somewhere. {advice}")
     if len(numbers) == 2:  # the reader goes straight from one scale to the next
         axis = others.index(numbers[1])
         known = list(settings[axis])

@@ -119,12 +119,13 @@ def _vertical(profiles: Profiles, found: list[Effect]) -> tuple[tuple[float, flo
     high = min(np.fmax.reduce(ends, initial=most), most + spread) + spread / 25
     if not is_relative(profiles) and profiles.model.family.bounds == (0, 1):
         low, high = -min(high, 1) / 20, min(1.03 * high, 1.02)
-    ticks = np.asarray(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(back(low), back(high)))
+    limits = float(back(low)), float(back(high))
+    ticks: Vector = np.array(MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(*limits))
     if is_relative(profiles) and high - low > math.log(6):
         powers = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
         ticks = 10.0 ** powers[powers % math.ceil(len(powers) / 8) == 0]
         ticks = np.outer(ticks, [1, 2, 5]).ravel() if high - low < math.log(300) else ticks
-    return (float(back(low)), float(back(high))), ticks[(ticks >= back(low)) & (ticks <= back(high))]
+    return limits, ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
 
 
 def _curves(profiles: Profiles, own: Effect, panel: Axes, width: float) -> None:

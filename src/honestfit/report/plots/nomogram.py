@@ -1,7 +1,7 @@
 """The model as scales on paper: points for each predictor, and the prediction at their total."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -88,7 +88,7 @@ def height_of(model: Model) -> float:
 def draw(model: Model, ax: Axes) -> None:
     rows = model.once(rows_of)
     as_sheet(ax, height_of(model))
-    lettering = {"fontsize": FONT, "in_layout": False}
+    lettering: dict[str, Any] = {"fontsize": FONT, "in_layout": False}
     for name, line, level, is_ruler in rows:
         colour, places = BLUE if is_ruler else "black", [tick.place for tick in line.ticks]
         ax.text(0, level, "\n".join(name), va="center", color=colour, linespacing=1.1, **lettering)

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -129,7 +129,7 @@ class Ruler:
         for step in self._round_steps(high - low):
             for near in (_tidy(to_whole(value / step) * step) for to_whole in (round, math.floor, math.ceil)):
                 if self.reads_values:
-                    is_same = abs(near - value) <= self.slack
+                    is_same: Any = abs(near - value) <= self.slack
                 else:
                     between = (self.values - near) * (self.values - value) <= 0
                     moved = np.ptp(np.append(self.places[between], self._place(near)))
