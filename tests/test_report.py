@@ -68,7 +68,7 @@ def test_the_report_in_a_browser(hostile, tmp_path, width):
     drawn = [label for image in images for label in texts_in(base64.b64decode(image.split(",")[1]))]
     for name in NAMES:
         assert name in text
-        assert drawn.count(name) == 2  # among the predictors kept, and among the centres
+        assert drawn.count(name) == 4  # the predictors kept, the effects, the nomogram and the centres
 
 
 def test_names_stay_text_in_tables(hostile, tmp_path):
@@ -122,23 +122,24 @@ def test_the_corrected_roc_curve_encloses_the_corrected_auc():
 
 
 CURVES = ["calibration", "roc", "decision", "stability"]
+MODEL = ["effects", "nomogram"]
 
 
 @pytest.mark.parametrize(
     ("frame", "formula", "options", "kinds"),
     [
-        (simulated(), "y", {"permutations": 3, "shrink": True}, ["optimism", *CURVES, "permutation"]),
+        (simulated(), "y", {"permutations": 3, "shrink": True}, ["optimism", *CURVES, "permutation", *MODEL]),
         (simulated(), "y", {"penalty": "lasso", "lambda_": 9}, ["optimism", *CURVES, "kept"]),
-        (simulated(), "y", {"method": "loo"}, CURVES),
+        (simulated(), "y", {"method": "loo"}, [*CURVES, *MODEL]),
         (simulated(), "y", {"model": LinearSVC()}, ["optimism", "roc"]),
         (
             simulated(),
             "x1",
             {"model": "linear", "subgroups": "y"},
-            ["optimism", "calibration", "stability", "subgroups"],
+            ["optimism", "calibration", "stability", *MODEL, "subgroups"],
         ),
-        (lifetimes(), "Surv(time, status)", {"horizon": 1}, ["optimism", *CURVES, "hazards"]),
-        (lifetimes(), "Surv(time, status)", {}, ["optimism", "hazards"]),
+        (lifetimes(), "Surv(time, status)", {"horizon": 1}, ["optimism", *CURVES, *MODEL, "hazards"]),
+        (lifetimes(), "Surv(time, status)", {}, ["optimism", "effects", "hazards"]),
     ],
 )
 def test_every_kind_of_result_makes_a_report_with_its_plots(tmp_path, frame, formula, options, kinds):

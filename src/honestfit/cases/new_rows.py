@@ -17,6 +17,7 @@ from honestfit.cases.prepare import (
     read_like,
     read_responses,
 )
+from honestfit.cases.typical import Typical
 from honestfit.cases.units import find_units
 from honestfit.cases.weights import at_prevalence, in_use_with_mean_one, read_weights
 from honestfit.core.arrays import Mask, Vector, round_step
@@ -50,6 +51,7 @@ class Template:
         default_factory=dict
     )  # needed only to fill holes in those columns
     weights: str | None = None  # the column that weighted its rows, which new data need not have
+    typical: Mapping[str, Typical] = field(default_factory=dict)  # of those that a built-in model uses
 
     @classmethod
     def of(cls, cases: Cases) -> "Template":

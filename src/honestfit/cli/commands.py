@@ -50,7 +50,7 @@ DATA = Argument(
     metavar="FILE",
 )
 # These two shape the output, and never reach `run`.
-KIND = Argument("--kind", "the plot to save: optimism, calibration, roc, decision, stability...")
+KIND = Argument("--kind", "the plot to save: optimism, calibration, roc, decision, effects, nomogram...")
 SHOW_MODEL = Argument("--show-model", "print the coefficients and the equation", action="store_true")
 
 VALIDATE = Command(
@@ -64,7 +64,7 @@ VALIDATE = Command(
         SHOW_MODEL,
     ],
     options=keys(ValidateOptions),
-    saves=("plot", "report", "table", "coefficients", "predictions", "save_model"),
+    saves=("plot", "report", "table", "coefficients", "predictions", "save_model", "calculator"),
 )
 
 COMPARE = Command(

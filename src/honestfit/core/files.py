@@ -16,7 +16,7 @@ FORMATS = {
     "table": (".csv", ".md", ".docx"),
 }
 FORMATS["coefficients"] = FORMATS["table"]
-FORMATS |= {"save_model": (".json",), "predictions": (".csv",)}
+FORMATS |= {"save_model": (".json",), "predictions": (".csv",), "calculator": (".html", ".htm")}
 
 
 def check_targets(targets: Mapping[str, PathLike], inputs: Iterable[str]) -> dict[str, tuple[Path, str]]:

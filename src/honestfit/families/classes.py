@@ -36,6 +36,9 @@ class ClassesFamily(Family):
     def declare(cls, expression: Expression, options: Options) -> Self:
         return cls(expression).under(options)
 
+    def class_headings(self, outcome: Outcome) -> list[str]:
+        return [f"{self.subject} = {name}" for name in self.classes]
+
     def under(self, options: Options) -> Self:
         if options.classes in ((), ("all",)):
             return self

@@ -123,7 +123,7 @@ class CompetingFamily(SurvivalFamily):
             f"# Each cause's hazard at lp = 0, in each step of time: {listing(map(repr, self.link_names))}."
         ]
         for stratum, name in (strata or {0: ""}).items():
-            steps = (",".join(f"{h:.7g}" for h in step) for step in hazards[:, :, stratum].T if step.any())
+            steps = (",".join(f"{h:.12g}" for h in step) for step in hazards[:, :, stratum].T if step.any())
             text = textwrap.fill(" ".join(f"({step})," for step in steps), 100, subsequent_indent="    ")
             lines.append(f"steps = [{text}]" + f"  # in stratum {name!r}" * bool(strata))
         each = " + ".join(f"h[{k}] * exp(lp{k + 1})" for k in range(self.links))

@@ -10,10 +10,11 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector, logit, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
+from honestfit.core.outliers import tamed
 from honestfit.core.predictions import Predictions
 from honestfit.families.causes import Causes
 from honestfit.families.cox import NO_HAZARD, Survival, log_hazards, risk_of, uncensored
-from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family, Noise, StoredOutcome
+from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family, Noise, Outcome, StoredOutcome
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.stored import require
@@ -124,6 +125,9 @@ class SurvivalFamily(Family):
     def noise(cls, rows: int, events: int, rng: np.random.Generator) -> Noise:
         status = rng.permutation(np.arange(rows) < events).astype(int)
         return Noise("Surv(time, y)", {"y": status, "time": rng.exponential(size=rows)}, {})
+
+    def class_headings(self, outcome: Outcome) -> list[str]:
+        return ["Censored or competing event" if self.competing else "No event", "Event"]
 
     def under(self, options: Options) -> Self:
         family = replace(
@@ -312,7 +316,8 @@ def baseline_at(
     times: Vector, outcome: Survival, weights: Vector, link: Vector, whole: bool, efron: bool
 ) -> Baseline:
     """With `whole`, a stratum has no level past its own follow-up."""
-    centre, present = np.average(link, weights=weights), np.bincount(outcome.strata, weights)
+    centre = np.average(tamed(link[None])[0], weights=weights)
+    present = np.bincount(outcome.strata, weights)
     levels = np.zeros((0, len(present)))
     if len(times):
         levels = log_hazards(outcome, weights, link - centre, times, len(present), efron)

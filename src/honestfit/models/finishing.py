@@ -8,6 +8,7 @@ import numpy as np
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
 from honestfit.core.arrays import Matrix
+from honestfit.cases.typical import typical_of
 from honestfit.core.errors import InputError
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import SHRINKING_PENALTIES, Options
@@ -45,7 +46,7 @@ UPDATED = {
 
 def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None = None) -> Model:
     """With `shrinkage`, every coefficient is multiplied by it and the intercept or baseline is refitted."""
-    template, imputer = Template.of(cases), None
+    template, imputer, observed = Template.of(cases), None, cases.design.columns
     pooled = final if isinstance(final, PooledFit) else None
     if isinstance(final, ImputedFit):
         spec = cases.design.spec
@@ -80,8 +81,10 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
     found = None
     if not why_not:
         found = _pooled_uncertainty(pooled, fit, options) if pooled else uncertainty(cases, fit)
+    essential = design.spec if fit.used.all() else design.spec.narrowed(fit.used)
+    typical = {name: typical_of(observed[name]) for name in essential.inputs}
     return Model(
-        replace(template, spec=design.spec),
+        replace(template, spec=design.spec, typical=typical),
         fit,
         carried,
         description,

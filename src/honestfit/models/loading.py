@@ -57,7 +57,12 @@ def _model(file: ModelFile) -> Model:
     require(len(file.coefficients) == family.links, "it has too many or too few sets of coefficients")
     coefficients = np.array([list(row.values()) for row in file.coefficients])
     fit = RegressionFit(
-        family, coefficients, _baseline(file, family, spec), strength=file.penalty_strength, gives=file.gives
+        family,
+        coefficients,
+        _baseline(file, family, spec),
+        separated=file.is_separated,
+        strength=file.penalty_strength,
+        gives=file.gives,
     )
 
     require(set(spec.inputs) <= set(file.columns), "a column that it reads is not described")
@@ -72,6 +77,7 @@ def _model(file: ModelFile) -> Model:
         bool(file.array_columns),
         {name: column for name, column in known.items() if name not in spec.inputs},
         file.settings.weights,
+        typical={name: column.typical for name, column in file.columns.items() if column and column.typical},
     )
     guesses = {name: _guess(name, guess, known) for name, guess in (file.imputer or {}).items()}
     require(file.settings.missing == "drop" or set(spec.inputs) <= set(guesses), "its imputer is incomplete")
@@ -99,6 +105,12 @@ def _column(name: str, stored: StoredColumn | None) -> Column | None:
         return None
     codes = stored.codes or stored.levels
     require(len(set(stored.levels)) == len(stored.levels) == len(codes), f"the levels of {name!r} disagree")
+    if typical := stored.typical:
+        is_number = bool(typical.quartiles and stored.range and stored.range[0] <= stored.range[1])
+        suits = (
+            typical.commonest < len(stored.levels) and not typical.quartiles if stored.levels else is_number
+        )
+        require(suits, f"the typical values of {name!r} are impossible")
     return Column(name, np.zeros(0), stored.levels, codes)
 
 

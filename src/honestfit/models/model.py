@@ -9,7 +9,7 @@ import pandas as pd
 
 from honestfit.cases.cases import complete_rows
 from honestfit.cases.new_rows import Template
-from honestfit.core.arrays import Mask, cached
+from honestfit.core.arrays import Mask, Remembers, cached
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
@@ -25,7 +25,7 @@ from honestfit.tables.table import Table
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Model(Remembers):
     template: Template
     fit: Fit
     options: Options  # how tables are read and metrics chosen, unless the user says otherwise

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from honestfit.cases.typical import Typical
 from honestfit.families.family import StoredOutcome
 from honestfit.formula.stored import Stored, StoredSpec
 
@@ -25,6 +26,7 @@ class StoredColumn(Stored, frozen=True):
     levels: tuple[str, ...] = ()
     codes: tuple[str, ...] = ()  # where they differ from the levels
     range: tuple[float, float] | None = None
+    typical: Typical | None = None
 
 
 class StoredBaseline(Stored, frozen=True):
@@ -96,6 +98,7 @@ class ModelFile(Stored, frozen=True):
     performance: StoredPerformance | None = None
     array_columns: tuple[str, ...] = ()  # for a model that was fitted to an array
     is_published: bool = False
+    is_separated: bool = False
 
 
 def schema() -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from honestfit.cases.new_rows import Template
 from honestfit.core.errors import InputError
 from honestfit.core.version import __version__
 from honestfit.formula.stored import to_stored
@@ -45,7 +46,7 @@ def _stored(model: Model) -> stored.ModelFile:
         description=model.description,
         formula=template.formula,
         outcome=model.family.stored(),
-        columns={name: _column(known, template.ranges.get(name)) for name, known in columns.items()},
+        columns={name: _column(name, known, template) for name, known in columns.items()},
         coefficients=[dict(zip(model.spec.names, row.tolist(), strict=True)) for row in fit.coefficients],
         design=to_stored(model.spec),
         gives=fit.gives,  # type: ignore[arg-type]
@@ -65,13 +66,15 @@ def _stored(model: Model) -> stored.ModelFile:
         settings=_settings(model),
         array_columns=template.positions if template.is_array else (),
         is_published=model.is_published,
+        is_separated=bool(fit.separated),
     )
 
 
-def _column(known: Column | None, ends: tuple[float, float] | None) -> stored.StoredColumn | None:
+def _column(name: str, known: Column | None, template: Template) -> stored.StoredColumn | None:
     if known is None:
         return None
-    return stored.StoredColumn(known.levels, () if known.codes == known.levels else known.codes, ends)
+    codes = () if known.codes == known.levels else known.codes
+    return stored.StoredColumn(known.levels, codes, template.ranges.get(name), template.typical.get(name))
 
 
 def _guess(guess: Guess) -> stored.StoredGuess:

@@ -11,6 +11,7 @@ from honestfit.report.blocks import Block, Document, Grid, Heading, Paragraph, P
 from honestfit.report.chapters import Chapter
 from honestfit.report.methods import evaluation_methods, methods
 from honestfit.report.phrases import Section
+from honestfit.report.planning import against_riley
 from honestfit.report.plots import plots_of
 from honestfit.report.repeat import repeat
 from honestfit.report.sections import sections, side_by_side
@@ -160,6 +161,8 @@ def _add_participants(draft: _Draft, study: Validation | Evaluation | Comparison
             draft.add(
                 Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=name and f"{name}: ")]
             )
+    if not isinstance(study, Evaluation):
+        draft.place([against_riley(each)], Chapter.PARTICIPANTS)
     if isinstance(first, Validation) and first.external:
         start = "Rows held out" if first.options.holdout else ""
         flow = participants.flow(first.external.cases, "The flow of rows in the outside data.", start)
@@ -172,6 +175,7 @@ def _add_methods_and_model(draft: _Draft, study: Validation | Evaluation | Compa
         case Validation():
             draft.place([methods(study, plots)], Chapter.METHODS)
             draft.place(sections(study.model), Chapter.MODEL)
+            draft.place(sections(study.hazards) if study.hazards else [], Chapter.MODEL)
             draft.place([repeat({"": study})], Chapter.REPEAT)
             if study.options.method != "all":
                 draft.place([side_by_side(study)], Chapter.PERFORMANCE)

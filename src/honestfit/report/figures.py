@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from honestfit.core.errors import InputError, listing
 from honestfit.report.lettering import make_legible
-from honestfit.report.plots import plots_of
+from honestfit.report.plots import plots_of, why_not
 
 STYLE: Any = {
     "text.parse_math": False,  # users' names stay text
@@ -47,10 +47,11 @@ class _Displayed(Figure):
 def draw(study: object, kind: str | None, ax: Axes | None, own_fonts: bool = True) -> Figure:
     plots = plots_of(study)
     if (chosen := plots.get(kind or next(iter(plots), ""))) is None:
+        why_not(study, kind)
         others = f"It has: {listing(plots)}." if plots else "It has none."
         raise InputError(f"This result has no {repr(kind) + ' ' if kind else ''}plot. {others}")
     with _styled(STYLE):
-        ax = ax or _Displayed(figsize=(6.4, chosen.height), layout="constrained").subplots()
+        ax = ax or _Displayed(figsize=(chosen.width, chosen.height), layout="constrained").subplots()
         chosen.draw(ax)
         for axis in (ax.xaxis, ax.yaxis):
             axis.get_major_ticks()  # ticks are made when first needed, and take the style of that moment

@@ -10,6 +10,7 @@ from honestfit.report.phrases import count
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.noise import NoiseStudy
+from honestfit.studies.planning.plan import DevelopmentPlan, ValidationPlan
 from honestfit.studies.validation import Validation
 
 LONGEST_FORMULA = 400
@@ -30,6 +31,10 @@ def title(study: object) -> str:
             return f"A prediction model: {study.family.subject}"
         case NoiseStudy():
             return "What validation reports on pure noise"
+        case DevelopmentPlan():
+            return "The sample size for developing a prediction model"
+        case ValidationPlan():
+            return "The sample size for validating a prediction model"
     return "Results for a prediction model"
 
 

@@ -29,6 +29,7 @@ def flow(cases: Cases, caption: str, start: str = "") -> Grid:
         within["with a value imputed"] = _rows_with_holes(cases)
     if cases.events is not None:
         within["with the event"] = cases.events
+    within |= {f"with a competing event ({name})": rows for name, rows in account.competing.items()}
     indented |= set(range(len(lines) + 1, len(lines) + 1 + len(within)))
     lines += within.items()
     return Grid([["", "Rows"], *([step, f"{rows:,}"] for step, rows in lines)], caption, frozenset(indented))
@@ -40,7 +41,8 @@ def _rows_with_holes(cases: Cases) -> int:
 
 
 def size(cases: Cases) -> str:
-    parameters, counted = sum(cases.design.spec.widths), cases.family.limited_by(cases.outcome)
+    parameters = sum(cases.design.spec.widths) * cases.family.links
+    counted = cases.family.limited_by(cases.outcome)
     words = f"Candidate predictors: {len(cases.design.columns):,}, making {count(parameters, 'parameter')}."
     if not parameters:
         return words

@@ -12,6 +12,7 @@ from honestfit.models.model import Model
 from honestfit.models.updating import LEVEL
 from honestfit.report import classes, further, notes, over_time, planning, proportional_hazards, verdict
 from honestfit.report.decimals import even_spans, evenly
+from honestfit.report.effects import effect_sections, references_in_words
 from honestfit.report.phrases import Section, count, figure, rows_and_events, span, with_interval
 from honestfit.studies.comparison import Comparison, Differences
 from honestfit.studies.evaluation import Evaluation
@@ -169,7 +170,8 @@ def _model(model: Model) -> list[Section]:
         columns[heading] = [with_interval(_Ratio(*row)) if row[0] > 0 else "" for row in ends]
     grid = [list(columns), *map(list, zip(*columns.values(), strict=True))]
     title = "The model" if model.shrinkage is None else "The shrunk model"
-    return [Section(title, [" ".join(words)], grid, equation(model))]
+    words += references_in_words(model)
+    return [Section(title, [" ".join(words)], grid, equation(model)), *effect_sections(model)]
 
 
 @sections.register

@@ -14,7 +14,9 @@ from honestfit.core.keywords import EvaluateOptions, PredictOptions, documenting
 from honestfit.families import check_options
 from honestfit.models.coefficients import coefficient_table, coefficients, equation, model_facts
 from honestfit.models.model import Model
+from honestfit.models.wald import wald_tests
 from honestfit.models.writing import as_json
+from honestfit.report.effects import effect_facts
 from honestfit.report.phrases import far_out_in_words
 from honestfit.results.evaluation import EvaluationResult
 from honestfit.results.findings import Findings
@@ -90,7 +92,15 @@ class FinalModel(Findings[Model]):
         """As readable JSON, which `honestfit.load_model` reads. It holds no patient's value."""
         self.save_files({"save_model": path})
 
+    def save_calculator(self, path: PathLike) -> None:
+        """As one HTML page that predicts for the values typed into it, offline."""
+        self.save_files({"calculator": path})
+
     def content(self, what: str, format: str, kind: str | None) -> bytes:
+        if what == "calculator":
+            from honestfit.report.calculator import as_calculator
+
+            return as_calculator(self.study).encode()
         return as_json(self.study) if what == "save_model" else super().content(what, format, kind)
 
     @property
@@ -138,5 +148,9 @@ class FinalModel(Findings[Model]):
         """One row to a coefficient, with its odds or hazard ratio, and 95% intervals where they are valid."""
         return coefficient_table(self.study)
 
+    def tests(self) -> pd.DataFrame:
+        """Wald tests of each predictor, of its non-linear part and of its interactions."""
+        return wald_tests(self.study)
+
     def facts(self) -> dict[str, Any]:
-        return model_facts(self.study)
+        return model_facts(self.study) | effect_facts(self.study)

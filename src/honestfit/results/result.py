@@ -175,7 +175,7 @@ class Result(Scorecard[Validation], ClassTables):
             return self.model.content("table", format, kind)
         if what == "predictions":
             return csv_bytes(self._origin.numbered(self.study.out_of_fold).set_index("row"))
-        if what == "save_model":
+        if what in ("save_model", "calculator"):
             return self.model.content(what, format, kind)
         return super().content(what, format, kind)
 

@@ -1,19 +1,25 @@
 """Which plots each kind of study has, the main one first."""
 
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from honestfit.core.errors import InputError
+from honestfit.models.model import Model
 from honestfit.estimates.classes import curve_kinds
 from honestfit.estimates.curves import Source, kinds_of
 from honestfit.report.plots import (
     classes,
     comparisons,
     curves,
+    effects,
     further,
     hazards,
+    nomogram,
     over_time,
+    panels,
     planning,
     resamples,
     studies,
@@ -30,9 +36,11 @@ from honestfit.studies.planning.plan import DevelopmentPlan, ValidationPlan
 from honestfit.studies.validation import Validation
 
 CURVE_KINDS = (*curves.CAPTIONS, "calibration-by-cut", "confusion")
+OF_A_MODEL = {"effects": effects, "nomogram": nomogram}
 KINDS = (
     *("optimism", *CURVE_KINDS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
     *("importance", "learning-curve"),
+    *OF_A_MODEL,
     *("over-time", "hazards", "external-over-time"),
     *(f"external-{kind}" for kind in CURVE_KINDS),
 )
@@ -43,12 +51,15 @@ class Plot:
     draw: Callable[[Any], None]  # on an Axes
     caption: str
     height: float = 4.8  # inches
+    width: float = 6.4
 
 
 def plots_of(study: object) -> dict[str, Plot]:
     match study:
         case Validation():
             return _of_validation(study)
+        case Model():
+            return _of_model(study)
         case Evaluation():
             plots = _curves(study.appraisal) | _main("over-time", study.over_time)
             return plots | plots_of(study.centres) | plots_of(study.subgroups)
@@ -101,6 +112,7 @@ def _of_validation(result: Validation) -> dict[str, Plot]:
         )
     plots |= plots_of(result.importance) if result.options.importance else {}
     plots |= plots_of(result.learning_curve) if result.options.learning_curve else {}
+    plots |= plots_of(result.model)
     plots |= _main("over-time", result.over_time) | _main("hazards", result.hazards)
     plots |= plots_of(result.centres) | plots_of(result.subgroups)
     return plots | {f"external-{kind}": plot for kind, plot in plots_of(result.external).items()}
@@ -124,6 +136,27 @@ def _main(kind: str, study: object) -> dict[str, Plot]:
     """The first of a part's plots, under the name that it has in the whole."""
     main = next(iter(plots_of(study).values()), None)
     return {kind: main} if main else {}
+
+
+def why_not(study: object, kind: str | None) -> None:
+    """Raise the reason for which a model lacks one of its own plots, if that is what was asked for."""
+    model = study.model if isinstance(study, Validation) else study
+    if isinstance(model, Model) and kind in (None, *OF_A_MODEL):
+        _model_plot(model, kind or "effects")
+
+
+def _of_model(model: Model) -> dict[str, Plot]:
+    plots = {}
+    for kind in OF_A_MODEL:
+        with contextlib.suppress(InputError):
+            plots[kind] = _model_plot(model, kind)
+    return plots
+
+
+def _model_plot(model: Model, kind: str) -> Plot:
+    plot = OF_A_MODEL[kind]
+    size = panels.inches(plot.height_of(model)), panels.inches(panels.WIDTH)
+    return Plot(partial(plot.draw, model), plot.caption(model), *size)
 
 
 def _curves(source: Source) -> dict[str, Plot]:
