@@ -1,0 +1,1 @@
+"""The local page, for researchers who do not write code."""
