@@ -120,7 +120,7 @@ def test_the_example_by_keyboard_alone(page, capsys):
     check_screen(page, "home")
     for selector, keys in [
         ("a[href*=example]", ["Enter"]),
-        ("#outcome", ["r"]),
+        ("#event", ["y"]),
         ("[aria-label='age enters as']", ["ArrowDown"]),
         ("[aria-label='Use hospital']", ["Space"]),
         (".run button", []),
@@ -130,7 +130,7 @@ def test_the_example_by_keyboard_alone(page, capsys):
             page.keyboard.press(key)
     check_screen(page, "form")
     page.keyboard.press("Enter")
-    expected = honestfit.validate(EXAMPLE, "relapse ~ rcs(age, 4) + sex + stage + size + marker")
+    expected = honestfit.validate(EXAMPLE, "relapse ~ rcs(age, 4) + sex + stage + size + marker", event="yes")
     check_result(page, expected)
     assert page.inner_text(".verdict") == expected.to_dict()["verdict"]
     page.wait_for_load_state()
@@ -139,7 +139,11 @@ def test_the_example_by_keyboard_alone(page, capsys):
     check_repeats(page, expected, capsys)
 
     assert honestfit.load_model(download(page, "The model")).equation == expected.model.equation
-    for name, opening in [("HTML report", b"<!doctype"), ("Word report", b"PK"), ("Calculator", b"<!doctype")]:
+    for name, opening in [
+        ("HTML report", b"<!doctype"),
+        ("Word report", b"PK"),
+        ("Calculator", b"<!doctype"),
+    ]:
         with open(download(page, name), "rb") as file:
             assert file.read().startswith(opening)
 
@@ -207,7 +211,9 @@ def test_refusals_are_settled_in_place_and_names_stay_text(page, capsys):
 def test_a_damaged_file(page):
     page.goto("new/validate")
     check_screen(page, "empty")
-    page.set_input_files("#data", {"name": "trial.sav", "mimeType": "text/plain", "buffer": b"$FL2" + bytes(99)})
+    page.set_input_files(
+        "#data", {"name": "trial.sav", "mimeType": "text/plain", "buffer": b"$FL2" + bytes(99)}
+    )
     expect(page.locator("fieldset:has(#data) + #refusal")).to_contain_text("Cannot read 'trial.sav'")
     check_screen(page, "damaged")
     page.set_input_files("#data", EXAMPLE)
@@ -240,6 +246,28 @@ def test_two_tabs_and_cancelling(page):
     check_result(page, honestfit.validate(EXAMPLE, "relapse ~ .", penalty="lasso", resamples=10, repeats=1))
 
 
+def test_a_matrix_with_its_sample_sheet_and_held_out_rows(page, capsys):
+    frame = simulated(120, 40).set_axis([f"sample{i}" for i in range(120)])
+    frame[["y"]].assign(batch=[1, 1, 2] * 40).rename_axis("sample").to_csv("sheet.csv")
+    start(page, "validate", frame.drop(columns="y").T.reset_index(names="gene"))
+    unfold(page, "Sheets")
+    with page.expect_navigation():
+        page.set_input_files("#samples", "sheet.csv")
+    page.select_option("#outcome", "y")
+    page.fill("#select", "top-2")
+    unfold(page, "Further studies")
+    page.fill("#holdout", "batch == 2")
+    page.check("#importance")
+    for title in ("The model", "The rows", "Resampling", "Metrics"):
+        unfold(page, title)
+    check_screen(page, "unfolded")
+    run(page)
+    options = {"samples": "sheet.csv", "select": "top-2", "holdout": "batch == 2", "importance": True}
+    check_result(page, expected := honestfit.validate("table.csv", "y ~ .", **options))
+    check_repeats(page, expected, capsys)
+    expect(page.get_by_role("heading", name="On outside data")).to_be_visible()
+
+
 def test_comparing(page, capsys):
     start(page, "compare", simulated())
     page.select_option("#outcome", "y")
@@ -262,7 +290,9 @@ def test_evaluating_a_published_model(page, capsys):
     page.fill("#baseline_survival", "1=0.4")
     check_screen(page, "evaluate")
     run(page)
-    model = honestfit.published("Surv(time, status)", log_hazard="-0.3*x2 + 0.7*x1", baseline_survival={1: 0.4})
+    model = honestfit.published(
+        "Surv(time, status)", log_hazard="-0.3*x2 + 0.7*x1", baseline_survival={1: 0.4}
+    )
     check_result(page, expected := model.evaluate("table.csv"))
     check_repeats(page, expected, capsys)
 

@@ -114,12 +114,16 @@ def _given_model(values: Values, uploads: Uploads, options: Mapping[str, Any]) -
     stated: dict[str, Any] = {values["form"]: values["equation"]}
     if pairs := split_list(values.get("baseline_survival", "")):
         stated["baseline_survival"] = dict(pair.partition("=")[::2] for pair in pairs)
-    stated |= {name: options[name] for name in keys(PublishOptions) if name in options and name != "threshold"}
+    stated |= {
+        name: options[name] for name in keys(PublishOptions) if name in options and name != "threshold"
+    }
     return Call("published", [outcome], stated)
 
 
 def _literal(value: Any) -> str:
-    return value.python() if isinstance(value, Call) else repr(value.name if isinstance(value, Path) else value)
+    return (
+        value.python() if isinstance(value, Call) else repr(value.name if isinstance(value, Path) else value)
+    )
 
 
 def _word(value: Any) -> str:

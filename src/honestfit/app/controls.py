@@ -40,6 +40,9 @@ HELP = {
     "missing": "What to do with a row that lacks a predictor.",
     "how": "The closed test takes the simplest update that the data call for.",
     "method": "How the model's optimism is estimated.",
+    "alpha": "For an elastic net: 1 is the lasso, and 0 is ridge.",
+    "metrics": "Type all for every one, or some names, such as auc, brier.",
+    "jobs": "How many of the computer's cores to use. Blank means all.",
     "copies": "Whether identical rows stay together in resampling.",
     "letter_case": "Whether codes such as M and m are one category.",
 }
@@ -54,6 +57,7 @@ CHOICES = {
     "missing": {"drop": "Leave the row out", "impute": "Impute once", "multiple": "Multiple imputation"},
     "how": {"closed-test": "Closed test", "intercept": "Intercept", "slope": "Intercept and slope"},
     "method": {"auto": "Automatic", "cv": "Cross-validation", "loo": "Leave-one-out"},
+    "penalty": {"none": "None, even with more columns than rows", "elastic-net": "Elastic net"},
     "decimal": {".": "Point", ",": "Comma"},
 }
 NUMERAL = re.compile(r"-?(0|[1-9]\d{0,30})(\.\d+)?")
@@ -121,7 +125,9 @@ _PUBLISHED_FORMS = {
 _SOURCES = {"saved": "Saved by honestfit", "published": "From a paper"}
 _AIMS = {"develop": "Develop a model", "validate": "Validate a model on outside data"}
 _ARGUMENTS = [
-    Control("data", "Data file", "Excel, SPSS, Stata, SAS, R, Parquet or CSV, with one row to a case.", "file"),
+    Control(
+        "data", "Data file", "Excel, SPSS, Stata, SAS, R, Parquet or CSV, with one row to a case.", "file"
+    ),
     Control("outcome", "Outcome column", "What the model is to predict.", "column"),
     Control("time", "Follow-up column", "The time until the event, or until last seen.", "column"),
     Control("terms", "Further terms", "As in R, such as age:sex for an interaction, or strata(centre)."),

@@ -44,7 +44,7 @@ def home() -> str:
 def new(name: str) -> Any:
     work = Work(jobs.JOBS.get(name) or abort(404), {})
     if "example" in request.args:
-        work.values["data"] = _example()
+        work.values = _example()
     return redirect(url_for(".form", token=_desk().add(work)))
 
 
@@ -84,18 +84,20 @@ def send(token: str) -> Any:
     desk, earlier = _desk(), _work(token)
     earlier.values = _sent()
     work = Work(earlier.job, _sent())
-    files = {name: desk.keep(file.filename, file.stream) for name, file in request.files.items() if file.filename}
-    if "example" in request.form:
-        files["data"] = _example()
-    if "data" in files or "samples" in files:  # the ticks were of other columns
-        work.values = {name: value for name, value in work.values.items() if "predictors" not in name}
-    work.values |= files | _changes()
+    files = {
+        name: desk.keep(file.filename, file.stream) for name, file in request.files.items() if file.filename
+    }
+    if "data" in files or "samples" in files:  # these were chosen for other columns
+        stale = ("predictors", "shapes", "event")
+        work.values = {name: value for name, value in work.values.items() if not name.startswith(stale)}
+    work.values |= files | (_example() if "example" in request.form else _changes())
     token = desk.add(work)
 
     task = desk.reading(work.values, retry=True)
     wants_run = "run" in request.form or ("answer" in request.form and earlier.call is not None)
     if not wants_run or files:
-        return redirect(url_for(".form", token=token, _anchor=next(iter(files), None)), 303)
+        place = next((name for name in files if name != "data"), None)
+        return redirect(url_for(".form", token=token, _anchor=place), 303)
     if task:
         task.over.wait()
     if not (task and task.refusal):
@@ -176,7 +178,8 @@ def _work(token: str) -> Work:
 
 def _task(token: str) -> Task:
     work = _work(token)
-    return work.run or _desk().reading(work.values) or abort(404)
+    is_running = work.run and not work.run.over.is_set()
+    return (work.run if is_running else _desk().reading(work.values) or work.run) or abort(404)
 
 
 def _found(token: str) -> Any:
@@ -185,7 +188,8 @@ def _found(token: str) -> Any:
 
 
 def _sent() -> dict[str, str]:
-    return _only_uploads(request.form.to_dict())
+    """A browser sends a line break, as in a spreadsheet's header, as two characters."""
+    return _only_uploads({name: value.replace("\r\n", "\n") for name, value in request.form.items()})
 
 
 def _changes() -> dict[str, str]:
@@ -200,9 +204,9 @@ def _only_uploads(values: dict[str, str]) -> dict[str, str]:
     return values
 
 
-def _example() -> str:
+def _example() -> dict[str, str]:
     with EXAMPLE.open("rb") as file:
-        return _desk().keep(EXAMPLE.name, file)
+        return {"data": _desk().keep(EXAMPLE.name, file), "outcome": "relapse"}
 
 
 def _downloads(work: Work) -> dict[tuple[str, str], str]:

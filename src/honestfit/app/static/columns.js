@@ -63,8 +63,8 @@ export function showColumns(form) {
       {},
       ...models.map((model, i) => tick(column, model, i)),
       make("th", { scope: "row" }, column.name, small(column.label)),
-      make("td", {}, column.kind, small(column.summary), small(column.warning, "warning")),
-      make("td", {}, column.missing === null ? "" : counted(column.missing)),
+      make("td", { className: "read" }, column.kind, small(column.summary), small(column.warning, "warning")),
+      make("td", { className: "missing" }, column.missing === null ? "" : counted(column.missing)),
       ...(models.length ? [make("td", {}, shape(column))] : []),
     );
   }
