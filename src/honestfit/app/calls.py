@@ -53,7 +53,7 @@ class Call:
 
 
 def given(names: Sequence[str], values: Values, uploads: Uploads) -> dict[str, Any]:
-    """Those that differ from their defaults. A file is only ever an upload, and never a path that was typed."""
+    """Those that differ from their defaults. A file is only ever an upload, never a typed path."""
     controls = (CONTROLS[name] for name in names if values.get(name, "").strip())
     return {
         control.name: uploads[word] if control.kind == "file" else control.value(word)
