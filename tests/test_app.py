@@ -4,18 +4,20 @@ import shlex
 import shutil
 
 import numpy as np
+import pyreadstat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 import honestfit
+from honestfit.app.guard import UPLOAD_BYTES
 from honestfit.app.jobs import JOBS
 from honestfit.cli import main
 from honestfit.report.sections import sections
 from tests.app_support import running_app
 from tests.support import EXAMPLE, absent, lifetimes, simulated
 
-PATIENCE = 30_000  # milliseconds, as a first run compiles
+PATIENCE = 90_000  # milliseconds, as a first run compiles
 
 
 @pytest.fixture(scope="module")
@@ -218,6 +220,31 @@ def test_a_damaged_file(page):
     check_screen(page, "damaged")
     page.set_input_files("#data", EXAMPLE)
     expect(page.locator("#columns tbody tr")).to_have_count(7)
+
+
+def test_an_spss_file_with_a_measurement(page):
+    frame = simulated().assign(y=lambda rows: rows.y + 1)
+    labels = {
+        "column_labels": {"x1": "Blood pressure"},
+        "variable_value_labels": {"y": {1: "well", 2: "ill"}},
+    }
+    pyreadstat.write_sav(frame, "trial.sav", **labels)
+    page.goto("new/validate")
+    page.set_input_files("#data", "trial.sav")
+    expect(page.locator("#columns")).to_contain_text("Blood pressure")
+    expect(page.locator("#columns")).to_contain_text(f"ill ({(frame.y == 2).sum()})")
+    page.select_option("#outcome", "x1")
+    run(page)
+    press(page, "Kind of outcome: A measurement")
+    check_result(page, honestfit.validate("trial.sav", "x1 ~ .", model="linear"))
+
+
+def test_a_file_over_the_limit_is_not_sent(page):
+    with open("huge.csv", "wb") as file:
+        file.truncate(UPLOAD_BYTES + 1)
+    page.goto("new/validate")
+    page.set_input_files("#data", "huge.csv")
+    expect(page.get_by_role("alert")).to_contain_text("over the limit of 1 GB")
 
 
 def test_two_tabs_and_cancelling(page):

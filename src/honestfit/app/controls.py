@@ -43,6 +43,9 @@ HELP = {
     "alpha": "For an elastic net: 1 is the lasso, and 0 is ridge.",
     "metrics": "Type all for every one, or some names, such as auc, brier.",
     "jobs": "How many of the computer's cores to use. Blank means all.",
+    "subset": "Use only the rows that meet a condition, such as age >= 18.",
+    "holdout": "Set some rows aside as outside data, such as year > 2020.",
+    "tuning_folds": "Folds of the cross-validation that chooses the penalty's strength.",
     "copies": "Whether identical rows stay together in resampling.",
     "letter_case": "Whether codes such as M and m are one category.",
 }
@@ -145,6 +148,8 @@ _ARGUMENTS = [
     Control("sd", "Standard deviation", "Of the outcome.", "number"),
     Control("auc", "Expected AUC", "On new cases, such as 0.75; never an apparent figure.", "number"),
     Control("c_index", "Expected C", "Harrell's C on new cases, such as 0.7.", "number"),
-    Control("r2", "Expected R²", "In place of an AUC or C, give Cox and Snell's.", "number"),
+    Control(
+        "r2", "Expected R²", "For a measurement. Cox and Snell's can stand in for an AUC or C.", "number"
+    ),
 ]
 CONTROLS = {control.name: control for control in (*_OPTIONS, *_ARGUMENTS)}

@@ -135,7 +135,7 @@ def _attempt(work: Callable[[], Any], answer: Future[Any]) -> None:
 
 def _progress() -> Progress:
     for stage in progress.under_way[-1:]:
-        words = re.sub(r" \[[# ]*\]", ":", stage.describe(time.monotonic() - stage.started))
+        words = re.sub(r" \[[# ]*\]", ",", stage.describe(time.monotonic() - stage.started))
         return Progress(words, stage.done / stage.total if stage.total else None)
     return Progress()
 
