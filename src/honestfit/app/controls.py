@@ -10,6 +10,8 @@ from honestfit.core.keywords import UpdateOptions, ValidateOptions
 from honestfit.core.options import LISTS, Options
 from honestfit.core.typed import split_list
 
+Kind = Literal["text", "number", "choice", "switch", "file", "column"]
+
 FILES = ("samples", "external", "external_samples")
 COLUMNS = ("weights", "by", "subgroups")
 LABELS = {
@@ -71,7 +73,7 @@ class Control:
     name: str
     label: str
     help: str = ""
-    kind: Literal["text", "number", "choice", "switch", "file", "column"] = "text"
+    kind: Kind = "text"
     choices: dict[str, str] = field(default_factory=dict)  # with their labels; for text, only suggestions
     default: str = ""
     group: str = ""
@@ -97,7 +99,7 @@ def _of_option(option: dataclasses.Field[Any], hint: Any) -> Control:
     words = [word for part in parts if typing.get_origin(part) is Literal for word in typing.get_args(part)]
     if name == "missing":
         words.remove("keep")  # for scikit-learn's models
-    kinds = {
+    kinds: dict[Kind, bool] = {
         "file": name in FILES,
         "column": name in COLUMNS,
         "switch": hint is bool,
@@ -109,7 +111,7 @@ def _of_option(option: dataclasses.Field[Any], hint: Any) -> Control:
         name,
         LABELS.get(name, name.replace("_", " ").capitalize()),
         HELP.get(name, help[0].upper() + help[1:] + (", separated by commas." if name in LISTS else ".")),
-        next(kind for kind, fits in kinds.items() if fits),  # type: ignore[arg-type]
+        next(kind for kind, fits in kinds.items() if fits),
         {word: CHOICES.get(name, {}).get(word, word.capitalize() if is_choice else word) for word in words},
         "" if option.default in (None, ()) or hint is bool else str(option.default),
         option.metadata["group"],

@@ -41,7 +41,9 @@ def placed(error: InputError, shown: Collection[str], values: dict[str, str]) ->
     mentioned = [(name, _values(found)) for name, found in mentions if name and name in shown]
     if error.option and error.option in shown:
         control = error.option
-        answers = [_answer(error, control, answer, values) for answer in error.answers]
+        is_an_order = control == "classes"  # its answers are to be arranged, and none will do alone
+        offered = [each for each in error.answers if not is_an_order or each == "all"]
+        answers = [_answer(error, control, answer, values) for answer in offered]
     else:
         control = mentioned[0][0] if mentioned else _concerned(error, shown, values)
         answers = [

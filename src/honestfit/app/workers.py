@@ -39,7 +39,8 @@ class Progress(NamedTuple):
 class Task:
     def __init__(self, worker: "_Worker") -> None:
         self.worker, self.progress = worker, Progress()
-        self.cancelled, self.answer = False, None
+        self.cancelled = False
+        self.answer: Any = None
         self.refusal: InputError | None = None
         self.over = threading.Event()
 
