@@ -169,4 +169,23 @@ SIZE = Command(
     options=keys(RunningOptions),
 )
 
-COMMANDS = (VALIDATE, COMPARE, EVALUATE, UPDATE, PREDICT, NOISE, SIZE)
+
+def _serve(**given: Any) -> None:
+    from honestfit.app.server import serve
+
+    serve(**given)
+
+
+APP = Command(
+    "app",
+    "Open honestfit in your browser. Your data stay on this computer.",
+    _serve,
+    arguments=[
+        Argument("--port", "the port to listen on (any free one)"),
+        Argument("--no-browser", "only print the address", action="store_true"),
+    ],
+    saves=(),
+    shows_work=False,
+)
+
+COMMANDS = (VALIDATE, COMPARE, EVALUATE, UPDATE, PREDICT, NOISE, SIZE, APP)

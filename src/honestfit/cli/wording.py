@@ -9,25 +9,11 @@ from collections.abc import Collection
 from honestfit.cli.commands import SIZE
 from honestfit.cli.models import FORMS
 from honestfit.core.options import Options, flag
+from honestfit.core.text import MENTION
 from honestfit.core.typed import as_word
 
 OPTIONS = {field.name for field in dataclasses.fields(Options)} | {*FORMS, "baseline_survival"}
 OPTIONS |= {argument.keyword for argument in SIZE.arguments}
-
-TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
-COLLECTION = rf"""\[(?:{TEXT}|[^]'"])*\]|\{{(?:{TEXT}|[^}}'"])*\}}"""
-MENTION = re.compile(
-    rf"""
-    (?<!\w)(?:{TEXT}|`[^`]*`)                           # the user's own words, to be passed over
-    | (?:^(?=\w+\ must\ )|(?<=The\ option\ ))(?P<bare>\w+)
-    | (?<![^\s(])(?P<name>\w+)=
-      (?: (?P<value>{TEXT}|{COLLECTION})(?P<others>(?:,\ '[\w-]+')*\ or\ '[\w-]+')?
-        | (?P<plain>-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False)
-      )?
-      (?=[.,;:)]*(?:\s|$))
-    """,
-    re.VERBOSE,
-)
 
 
 def with_flags(sentences: str, given: Collection[str] = ()) -> str:

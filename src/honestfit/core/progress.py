@@ -82,6 +82,7 @@ class _Line:
 
 
 _line = _Line()
+under_way: list[Stage] = []  # for the local page, which shows progress in its own way
 
 
 @contextlib.contextmanager
@@ -89,14 +90,14 @@ def stage(
     label: str, wanted: bool, total: int = 0, expected: float = 0, repeats: float = 0
 ) -> Iterator[Stage]:
     current = Stage(label, total, expected, repeats)
-    if not (wanted and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules)):
+    with contextlib.ExitStack() as ending:
+        if wanted:
+            under_way.append(current)
+            ending.callback(under_way.remove, current)
+        if wanted and sys.stderr and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+            _line.begin(current)
+            ending.callback(_line.end, current)
         yield current
-        return
-    _line.begin(current)
-    try:
-        yield current
-    finally:
-        _line.end(current)
 
 
 def tracked(results: Iterable[T], total: int, label: str, wanted: bool, expected: float = 0) -> Iterator[T]:

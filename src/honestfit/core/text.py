@@ -8,6 +8,22 @@ from contextvars import ContextVar
 # These steer a terminal, reverse the figures that follow them, or are not allowed in an SVG.
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
+# How a message names an option, for each front end to reword.
+TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+COLLECTION = rf"""\[(?:{TEXT}|[^]'"])*\]|\{{(?:{TEXT}|[^}}'"])*\}}"""
+MENTION = re.compile(
+    rf"""
+    (?<!\w)(?:{TEXT}|`[^`]*`)                           # the user's own words, to be passed over
+    | (?:^(?=\w+\ must\ )|(?<=The\ option\ ))(?P<bare>\w+)
+    | (?<![^\s(])(?P<name>\w+)=
+      (?: (?P<value>{TEXT}|{COLLECTION})(?P<others>(?:,\ '[\w-]+')*\ or\ '[\w-]+')?
+        | (?P<plain>-?\d+(?:\.\d+)?(?:e[-+]?\d+)?|True|False)
+      )?
+      (?=[.,;:)]*(?:\s|$))
+    """,
+    re.VERBOSE,
+)
+
 _reword: ContextVar[Callable[[str], str]] = ContextVar("reword", default=str)
 
 

@@ -14,7 +14,15 @@ from honestfit.core.outliers import tamed
 from honestfit.core.predictions import Predictions
 from honestfit.families.causes import Causes
 from honestfit.families.cox import NO_HAZARD, Survival, log_hazards, risk_of, uncensored
-from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Baseline, Family, Noise, Outcome, StoredOutcome
+from honestfit.families.family import (
+    AT_THRESHOLD,
+    FEWEST_CASES,
+    Baseline,
+    Family,
+    Noise,
+    Outcome,
+    StoredOutcome,
+)
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.stored import require

@@ -7,8 +7,8 @@ import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
-from honestfit.core.arrays import Matrix
 from honestfit.cases.typical import typical_of
+from honestfit.core.arrays import Matrix
 from honestfit.core.errors import InputError
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import SHRINKING_PENALTIES, Options

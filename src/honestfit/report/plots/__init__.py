@@ -7,9 +7,9 @@ from functools import partial
 from typing import Any
 
 from honestfit.core.errors import InputError
-from honestfit.models.model import Model
 from honestfit.estimates.classes import curve_kinds
 from honestfit.estimates.curves import Source, kinds_of
+from honestfit.models.model import Model
 from honestfit.report.plots import (
     classes,
     comparisons,
@@ -31,8 +31,8 @@ from honestfit.studies.horizons import OverTime
 from honestfit.studies.importance import Importance
 from honestfit.studies.learning_curve import LearningCurve
 from honestfit.studies.noise import NoiseStudy
-from honestfit.studies.proportional_hazards import ProportionalHazards
 from honestfit.studies.planning.plan import DevelopmentPlan, ValidationPlan
+from honestfit.studies.proportional_hazards import ProportionalHazards
 from honestfit.studies.validation import Validation
 
 CURVE_KINDS = (*curves.CAPTIONS, "calibration-by-cut", "confusion")
