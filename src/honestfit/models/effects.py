@@ -158,5 +158,5 @@ def _error(profiles: Profiles, positions: Indices, weights: Matrix) -> Vector:
 
 def _with_ends(profiles: Profiles, estimate: Any, error: Any) -> tuple[Any, Any, Any]:
     uncertainty = profiles.model.uncertainty
-    half = error * (student(uncertainty.degrees) if uncertainty else np.nan)
+    half = error * (student(uncertainty.fewest_degrees()) if uncertainty else np.nan)
     return estimate, estimate - half, estimate + half

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from honestfit.cases.cases import NEGLIGIBLE, Cases
-from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import Options
 from honestfit.families import Outcome
@@ -20,6 +20,10 @@ class Uncertainty:
 
     covariance: Matrix
     degrees: float | Vector = np.inf  # of freedom, for Student's t: of all coefficients, or of each
+
+    def fewest_degrees(self, places: Indices | slice = slice(None)) -> float:
+        """Which is safe for any combination of those coefficients."""
+        return float(np.broadcast_to(self.degrees, len(self.covariance))[places].min())
 
 
 def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:

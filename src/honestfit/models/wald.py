@@ -24,7 +24,7 @@ def wald_tests(model: Model) -> pd.DataFrame:
         reason = model.why_no_intervals or "it is an outside model"
         raise InputError(f"This model has no valid Wald tests, because {reason}.")
     links, width = fit.coefficients.shape
-    rows = []
+    rows, residual = [], []
     for (term, part), columns in _hypotheses(model.spec).items():
         places = (width * np.arange(links)[:, None] + columns).ravel()
         covariance = uncertainty.covariance[np.ix_(places, places)]
@@ -32,13 +32,14 @@ def wald_tests(model: Model) -> pd.DataFrame:
         z = fit.coefficients.ravel()[places] / errors  # so that the columns' units cannot matter
         solved, _, rank, _ = np.linalg.lstsq(covariance / np.outer(errors, errors), z)
         rows.append((term, part, float(z @ solved), int(rank)))
+        residual.append(uncertainty.fewest_degrees(places))
     table = pd.DataFrame(rows, columns=["term", "part", "chi_square", "degrees"])
     statistic, degrees = table.chi_square.to_numpy(float), table.degrees.to_numpy(float)
-    if np.isinf(uncertainty.degrees):
+    if np.isinf(uncertainty.degrees).all():
         table["p_value"] = chdtrc(degrees, statistic)
     else:
         table["f"] = table.chi_square / table.degrees
-        table["p_value"] = fdtrc(degrees, uncertainty.degrees, table.f.to_numpy(float))
+        table["p_value"] = fdtrc(degrees, residual, table.f.to_numpy(float))
     return table.set_index(["term", "part"])
 
 

@@ -161,8 +161,8 @@ def _add_participants(draft: _Draft, study: Validation | Evaluation | Comparison
             draft.add(
                 Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=name and f"{name}: ")]
             )
-    if not isinstance(study, Evaluation):
-        draft.place([against_riley(each)], Chapter.PARTICIPANTS)
+    if validations := {name: one for name, one in each.items() if isinstance(one, Validation)}:
+        draft.place([against_riley(validations)], Chapter.PARTICIPANTS)
     if isinstance(first, Validation) and first.external:
         start = "Rows held out" if first.options.holdout else ""
         flow = participants.flow(first.external.cases, "The flow of rows in the outside data.", start)
