@@ -11,7 +11,7 @@ from scipy.special import expit
 
 import honestfit
 from benchmarks import DATA, show
-from benchmarks.worlds import auc
+from benchmarks.truths import auc
 
 EIGHT = {f"top-{k}": {"select": f"top-{k}"} for k in (1, 2, 3, 5, 8, 12)} | {
     f"ridge {strength}": {"select": "top-30", "penalty": "ridge", "lambda_": strength}

@@ -235,7 +235,7 @@ def test_an_spss_file_with_a_measurement(page):
     expect(page.locator("#columns")).to_contain_text(f"ill ({(frame.y == 2).sum()})")
     page.select_option("#outcome", "x1")
     run(page)
-    press(page, "Kind of outcome: A measurement")
+    press(page, "A measurement")
     check_result(page, honestfit.validate("trial.sav", "x1 ~ .", model="linear"))
 
 

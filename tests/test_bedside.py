@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 from pytest import approx
+from scipy import stats
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
@@ -18,6 +19,7 @@ from honestfit.cli import main
 from honestfit.core.errors import InputError
 from honestfit.families import FAMILIES
 from honestfit.formula.evaluate import ONE_ARGUMENT, TWO_ARGUMENTS
+from honestfit.models.effects import contrasts
 from tests.nomograms import assert_legible, lines_of, read
 from tests.support import EXAMPLE, absent, simulated
 from tests.test_conformance import TERMS, draw
@@ -271,3 +273,16 @@ def test_the_command_line(tmp_path):
     assert main(["validate", str(EXAMPLE), "relapse ~ log(size) + marker", "--resamples", "5", *saving]) == 0
     assert "Total points" in plot.read_text()
     assert "For research only" in page.read_text()
+
+
+def test_pooled_imputations_give_a_ratio_one_interval_and_one_p_value():
+    frame = simulated(200).assign(
+        x2=lambda frame: frame.x2.mask(frame.index < 60), arm=np.resize(["a", "b"], 200)
+    )
+    model = honestfit.validate(frame, "y ~ x2 + arm", missing="multiple", resamples=5, repeats=1).model
+    row, contrast = model.table().iloc[-1], contrasts(model.study).iloc[-1]
+    assert (contrast.low, contrast.high) == pytest.approx((row.low, row.high))
+    test = model.tests().loc["arm", "all"]
+    assert test.p_value == pytest.approx(
+        2 * stats.t.sf(abs(row.coefficient / row.standard_error), test.error_degrees)
+    )

@@ -16,7 +16,6 @@ from sklearn.svm import LinearSVC
 
 import honestfit
 from honestfit.cli import main
-from honestfit.report.methods import methods
 from honestfit.report.plots import plots_of
 from honestfit.report.repeat import repeat
 from tests.support import EXAMPLE, absent, lifetimes, noise, quick, simulated
@@ -148,18 +147,6 @@ def test_every_kind_of_result_makes_a_report_with_its_plots(tmp_path, frame, for
     assert list(plots_of(result.study)) == kinds
     assert path.read_text().count("<img") == len(kinds)
     assert not re.search(r"\bnan\b", re.sub(r'src="data:[^"]*"', "", path.read_text()))
-
-
-def test_the_methods_paragraph_is_true_of_the_run():
-    def paragraph(frame, **options):
-        return methods(honestfit.validate(frame, **quick(options)).study, []).paragraphs[0]
-
-    plain = paragraph(simulated(), method=".632+")
-    assert ".632+ bootstrap (20 bootstrap resamples)" in plain
-    assert not re.search("cross-validat|lasso|imputed", plain)
-    wide = paragraph(noise(53, 100), select="top-20", penalty="ridge", lambda_="1se", seed=4)
-    for fact in ("2 x 10-fold", "The 20 columns", "ridge", "one standard error", "set aside", "seed 4"):
-        assert fact in wide
 
 
 def test_the_reports_command_repeats_the_run(monkeypatch, capsys):

@@ -113,3 +113,12 @@ def test_outside_data_are_weighted_if_they_have_the_column():
 def test_errors_name_their_cause(weight, options, cause):
     with pytest.raises(InputError, match=cause):
         honestfit.validate(FRAME.assign(w=[weight, *FRAME.w[1:]]), **{"weights": "w"} | options)
+
+
+def test_a_rare_events_predictive_value_has_an_interval_near_the_known_formulas():
+    frame = simulated(400)
+    model = honestfit.published("y", log_odds="-5.3 + x1")
+    found = model.evaluate(frame, prevalence=0.005, threshold=0.005).ppv
+    positive = model.predict(frame) >= 0.005
+    error = np.sqrt(1 / (positive & (frame.y == 1)).sum() + 1 / (positive & (frame.y == 0)).sum())
+    assert found.high / found.low == pytest.approx(np.exp(2 * 1.96 * error), rel=0.1)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.cases.cases import Account, Cases, complete_rows, taken
+from honestfit.cases.named_levels import with_levels
 from honestfit.cases.prepare import (
     check_groups,
     count_holes,
@@ -100,11 +101,8 @@ class Template:
         """A few rows need not show every level that a published equation names."""
         completed = dict(columns)
         for name, levels in levels_named_in(*(part for term in self.spec.terms for part in term)).items():
-            column = columns[name]
-            absent = tuple(level for level in levels if column.find(level) is None)
-            is_plausible = len(absent) < len(levels) or len(column.levels) == 1
-            if self.columns[name] is None and column.levels and is_plausible:
-                completed[name] = replace(column, levels=column.levels + absent, codes=column.codes + absent)
+            if self.columns[name] is None and columns[name].levels:
+                completed[name] = with_levels(columns[name], levels)
         return completed
 
     def design(self, columns: Columns, table: Table, rows: Mask) -> Design:
@@ -127,7 +125,7 @@ class Template:
             raise InputError(f"No row of the new data is complete. Values are missing in {listing(missing)}.")
 
         design, responses, weights = (
-            self.design(columns, table, in_use),
+            self.design(self.with_named_levels(columns), table, in_use),
             taken(responses, in_use),
             in_use_with_mean_one(read_weights(table, options), in_use),
         )

@@ -26,7 +26,7 @@ from honestfit.families.family import (
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.stored import require
-from honestfit.formula.syntax import Call, Expression, Name, source
+from honestfit.formula.syntax import Call, Expression, Name, names_in, source
 from honestfit.tables.cells import text_of
 
 GRID_STEPS = 50  # at least, in a baseline curve
@@ -71,6 +71,8 @@ class SurvivalFamily(Family):
 
     @classmethod
     def check_missing(cls, expression: Expression, columns: Columns) -> None:
+        if not all(map(names_in, _split(expression))):
+            raise InputError(f"Cannot use {expression}. Its time and its status must each name a column.")
         time, status = (evaluate(part, columns) for part in _split(expression))
         status = status.as_category()
         blank = int((time.observed & ~status.observed).sum())

@@ -83,7 +83,14 @@ def _others(scored: Scored) -> float:
 
 
 def _called(scored: Scored, threshold: float | None, positive: bool) -> float:
-    return effective_count(scored.plain.weights[0] * (_positive(scored, threshold)[0] == positive))
+    """As many cases of equal weight as would fix the odds of an event among them equally well."""
+    weights = scored.plain.weights[0] * (_positive(scored, threshold)[0] == positive)
+    with_event, without = weights * scored.plain.outcome.y, weights * (1 - scored.plain.outcome.y)
+    if not (with_event.any() and without.any()):
+        return effective_count(weights)
+    share = with_event.sum() / weights.sum()
+    log_odds_variance = 1 / effective_count(with_event) + 1 / effective_count(without)
+    return float(1 / (share * (1 - share) * log_odds_variance))
 
 
 def decision_curve(thresholds: Vector) -> Metric:

@@ -1,6 +1,6 @@
 """What each predictor does to the prediction, while the others stay at typical values."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -60,8 +60,8 @@ def effect(model: Model, name: str) -> Effect:
     profiles = plotted(model)
     values, parts = profiles.span(name, POINTS), profiles.parts_of[name]
     if is_relative(profiles):
-        change, error = _change(profiles, name, values, profiles.typical(name))
-        ends = (np.exp(np.clip(end, -50, 50)) for end in _with_ends(profiles, change, error))
+        change, _, margin = _change(profiles, name, values, profiles.typical(name))
+        ends = (np.exp(np.clip(end, -50, 50)) for end in (change, change - margin, change + margin))
         return Effect(name, values, *ends)
 
     matrix = np.repeat(model.once(_typical_row), len(values), axis=1)
@@ -78,12 +78,11 @@ def effect(model: Model, name: str) -> Effect:
     slopes = [np.ones_like(centre)]
     if len(links) > 1:
         slopes = [(there(predicted(links + nudge)) - centre) / NUDGE for nudge in nudges]
-    errors = [
-        _error(profiles, np.arange(len(matrix)), np.array(by_link)[:, None] * matrix)
+    margins = [
+        _error_and_margin(profiles, np.arange(len(matrix)), np.array(by_link)[:, None] * matrix)[1]
         for by_link in zip(*slopes, strict=True)
     ]
-    _, low, high = _with_ends(profiles, centre, np.array(errors))
-    return Effect(name, values, predicted(links), back(low), back(high))
+    return Effect(name, values, predicted(links), back(centre - margins), back(centre + margins))
 
 
 def contrasts(model: Model) -> pd.DataFrame:
@@ -98,13 +97,13 @@ def contrasts(model: Model) -> pd.DataFrame:
             continue
         others = values[1:] if profiles.known(name).levels else values[-1:]
         found = np.array(_change(profiles, name, others, values[0]))
-        for link, (changes, errors) in zip(model.family.link_names, found.swapaxes(0, 1), strict=True):
-            for value, change, error in zip(others, changes, errors, strict=True):
+        for link, own in zip(model.family.link_names, found.swapaxes(0, 1), strict=True):
+            for value, change, error, margin in zip(others, *own, strict=True):
                 compared = (profiles.in_words(name, end) for end in (value, values[0]))
-                rows.append([link, name, *compared, held_at(profiles, name), change, error])
-    names = ["of", "predictor", "value", "against", "at", "difference", "standard_error"]
-    table = pd.DataFrame(rows, columns=names).astype(dict.fromkeys(names[-2:], float))
-    _, table["low"], table["high"] = _with_ends(profiles, table.difference, table.standard_error)
+                figures = [change, error, change - margin, change + margin]
+                rows.append([link, name, *compared, held_at(profiles, name), *figures])
+    names = ["of", "predictor", "value", "against", "at", "difference", "standard_error", "low", "high"]
+    table = pd.DataFrame(rows, columns=names).astype(dict.fromkeys(names[-4:], float))
     if ratio := model.family.ratio:
         logs = table[["difference", "low", "high"]]
         table[[ratio, f"{ratio}_low", f"{ratio}_high"]] = np.exp(logs.clip(upper=700))
@@ -136,27 +135,25 @@ def _typical_row(model: Model) -> Matrix:
     return row
 
 
-def _change(profiles: Profiles, name: str, values: Vector, against: float) -> tuple[Matrix, Matrix]:
-    """In each linear predictor, with its standard error."""
+def _change(profiles: Profiles, name: str, values: Vector, against: float) -> tuple[Matrix, Matrix, Matrix]:
+    """In each linear predictor, with its standard error and half its interval."""
     parts = profiles.parts_of[name]
     matrix, positions = profiles.encoded(parts, {name: np.append(values, against)}), profiles.positions(parts)
     gaps, each_link = matrix[:, :-1] - matrix[:, -1:], np.eye(len(profiles.coefficients))
-    errors = [_error(profiles, positions, only[:, None, None] * gaps) for only in each_link]
-    return profiles.coefficients[:, positions] @ gaps, np.array(errors)
+    found = [_error_and_margin(profiles, positions, only[:, None, None] * gaps) for only in each_link]
+    errors, margins = np.swapaxes(found, 0, 1)
+    return profiles.coefficients[:, positions] @ gaps, errors, margins
 
 
-def _error(profiles: Profiles, positions: Indices, weights: Matrix) -> Vector:
+def _error_and_margin(profiles: Profiles, positions: Indices, weights: Matrix) -> Matrix:
     """Of weighted sums of coefficients. `weights` run by linear predictor, position and patient."""
     if (uncertainty := profiles.model.uncertainty) is None:
-        return np.full(weights.shape[2], np.nan)
+        return np.full((2, weights.shape[2]), np.nan)
     links, width = profiles.fit.coefficients.shape
     is_fitted = positions < width  # the offset is not
     places = (width * np.arange(links)[:, None] + positions[is_fitted]).ravel()
     flat = weights[:, is_fitted].reshape(len(places), weights.shape[2])
-    return np.sqrt(np.abs(np.sum(flat * (uncertainty.covariance[np.ix_(places, places)] @ flat), axis=0)))
-
-
-def _with_ends(profiles: Profiles, estimate: Any, error: Any) -> tuple[Any, Any, Any]:
-    uncertainty = profiles.model.uncertainty
-    half = error * (student(uncertainty.fewest_degrees()) if uncertainty else np.nan)
-    return estimate, estimate - half, estimate + half
+    errors = np.sqrt(np.abs(np.sum(flat * (uncertainty.covariance[np.ix_(places, places)] @ flat), axis=0)))
+    degrees = [uncertainty.fewest_degrees(places[own != 0]) for own in flat.T]
+    reach = {own: student(own) for own in set(degrees)}
+    return np.array([errors, errors * [reach[own] for own in degrees]])

@@ -92,6 +92,12 @@ def _as_sum(expression: Expression) -> tuple[float, dict[Expression, float]]:
         if not parts:
             constant += weight
             continue
+        if len(parts) == 1 and sum(bool(names_in(inner)) for inner in _addends(parts[0])) > 1:
+            inner_constant, inner_weights = _as_sum(parts[0])  # a bracket of several terms is opened
+            constant += weight * inner_constant
+            for term, inner_weight in inner_weights.items():
+                weights[term] += weight * inner_weight
+            continue
         product = functools.reduce(lambda left, right: Call("*", (left, right)), parts)
         weights[_as_term(product)] += weight
     return constant, dict(weights)
@@ -116,6 +122,11 @@ def _as_product(expression: Expression) -> tuple[float, list[Expression]]:
         case Call("*", (left, right)):
             (first, before), (second, after) = _as_product(left), _as_product(right)
             return first * second, before + after
+        case Call("/", (left, right)) if not names_in(right) and len(_addends(left)) > 1:
+            if divisor := _as_product(right)[0]:
+                return 1 / divisor, [left]
+        case Call("(", (inside,)) if len(_addends(inside)) == 1:
+            return _as_product(inside)
     return 1.0, [expression]
 
 

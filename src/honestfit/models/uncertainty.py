@@ -21,15 +21,17 @@ class Uncertainty:
     covariance: Matrix
     degrees: float | Vector = np.inf  # of freedom, for Student's t: of all coefficients, or of each
 
-    def fewest_degrees(self, places: Indices | slice = slice(None)) -> float:
+    def fewest_degrees(self, places: Indices) -> float:
         """Which is safe for any combination of those coefficients."""
-        return float(np.broadcast_to(self.degrees, len(self.covariance))[places].min())
+        return float(np.broadcast_to(np.asarray(self.degrees, float), len(self.covariance))[places].min(initial=np.inf))
 
 
 def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
     is_clustered = cases.unit_count < (1 - NEGLIGIBLE) * len(cases) and not cases.account.strata
     reasons = {
         "it is another model's update": fit.step and options.how != "refit",
+        "a term that does not vary in these rows kept its coefficient": fit.step
+        and fit.used[1:].sum() >= fit.rank + (not cases.outcome.has_intercept),
         "the model is penalised": options.penalty not in (None, "none"),
         "the predictors were selected on these rows": options.select,
         "the outcome is separated, so some coefficients have no finite value": fit.separated,

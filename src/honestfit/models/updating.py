@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.linear_algebra import combine
 from honestfit.families.likelihood import loss_and_residual
 from honestfit.models.model import Model
@@ -68,10 +68,10 @@ class Updating:
 
     def _solve(self, step: str, cases: Cases, weights: Vector) -> Solution:
         (problem,) = cases.once(problems_of)
-        if step == "refit":
-            return from_scratch(problem, weights)
         known = self.original.coefficients[0]
         old = np.append(known, np.zeros(len(problem.columns) - len(known)))
+        if step == "refit":
+            return _keeping_untested(from_scratch(problem, weights), old, problem.columns[:, weights > 0])
         if step == "original":
             return Solution(old, loss_and_residual(problem.outcome, weights, problem.link(old))[0])
         # Each row of `directions` is a way in which the step may move the coefficients.
@@ -106,6 +106,14 @@ class Updating:
         gaps = plain[1] * (plain[0].y - risks[0])
         mean = np.average(gaps, weights=weights)
         return float(weights.sum() * mean**2 / np.average((gaps - mean) ** 2, weights=weights))
+
+
+def _keeping_untested(solution: Solution, old: Vector, columns: Matrix) -> Solution:
+    """Rows of men alone say nothing of sex, so its effect stays as it was."""
+    untested = (np.ptp(columns, axis=1) == 0) & (np.arange(len(old)) > 0)
+    coefficients = np.where(untested, old, solution.coefficients)
+    coefficients[0] -= (coefficients - solution.coefficients) @ columns[:, 0]
+    return solution._replace(coefficients=coefficients)
 
 
 def _along(problem: Problem, directions: Vector, start: Vector) -> Problem:

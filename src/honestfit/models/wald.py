@@ -39,6 +39,7 @@ def wald_tests(model: Model) -> pd.DataFrame:
         table["p_value"] = chdtrc(degrees, statistic)
     else:
         table["f"] = table.chi_square / table.degrees
+        table["error_degrees"] = residual
         table["p_value"] = fdtrc(degrees, residual, table.f.to_numpy(float))
     return table.set_index(["term", "part"])
 

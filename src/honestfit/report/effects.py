@@ -75,6 +75,7 @@ def _tests(model: Model) -> Section:
     for row in table.reset_index().to_dict("records"):
         name = row["term"] if row["part"] in ("all", "together") else f"{row['term']}: {row['part']}"
         p = f"<{SMALLEST_P}" if row["p_value"] < SMALLEST_P else f"{row['p_value']:#.2g}"
-        grid.append([name, f"{row[statistic]:.2f}", str(row["degrees"]), p])
+        degrees = f"{row['degrees']} and {row['error_degrees']:.0f}" if "f" in row else str(row["degrees"])
+        grid.append([name, f"{row[statistic]:.2f}", degrees, p])
     words = "Each tests that all of a term's coefficients are 0. A predictor's include its interactions'."
     return Section(TESTS, [words], grid)

@@ -32,7 +32,10 @@ def _pooling(result: Validation) -> list[str]:
     options, tested = result.options, result.update and len(result.update.shares) > 1
     if not (options.select or options.penalty in SHRINKING_PENALTIES or tested):
         if result.model.uncertainty:
-            return ["Coefficients were pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom."]
+            return [
+                "Coefficients were pooled by Rubin's rules, with Barnard and Rubin's degrees of freedom.",
+                "A test or contrast of several used their pooled covariance and their fewest degrees.",
+            ]
         return ["Coefficients were averaged over the imputations."]
     sentences = ["One model was fitted to the completed tables, stacked and weighted to count as one."]
     if options.select:

@@ -229,23 +229,20 @@ def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str
     if lead.is_ranking:
         yield (
             f"The 95% interval of the {lead.in_sentence} is a score interval {cite('newcombe')}, widened "
-            "where "
-            "the bootstrap variance was larger."
+            "where the bootstrap variance was larger."
         )
     if any(isinstance(found.metric.kind, Share) for found in study.metrics.values()):
         yield "Proportions have Wilson's intervals, widened likewise."
     yield (
         f"{'Other intervals' if lead.is_ranking else 'Intervals'} come from bootstrap standard errors, "
-        "with an "
-        "allowance for rare large errors that is this software's own."
+        "with an allowance for rare large errors that is this software's own."
     )
     if names & {"ici", "emax"}:
         yield "The lower limit of a calibration error allows for the part that noise adds."
     if isinstance(study, Validation) and (factor := study.assessment.widening) > 1:
         yield (
             f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is "
-            "this "
-            "software's own, and was tuned by simulation."
+            "this software's own, and was tuned by simulation."
         )
 
 
@@ -253,6 +250,12 @@ def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) 
     if study.earlier:
         times = ", ".join(f"{horizon:g}" for horizon in study.cases.family.horizons)
         yield f"The same fits were scored at each of the horizons {times}."
+    elif study.cases.family.horizon:
+        yield f"Risks were judged at time {study.cases.family.horizon:g}."
+    if isinstance(threshold := study.options.threshold, float):
+        yield f"A risk of {threshold:g} or more counted as positive."
+    if study.options.subgroups:
+        yield f"The same model was also scored within each {study.options.subgroups}."
     if study.cases.account.competing:
         yield (
             f"For Wolbers's C {cite('wolbers')}, a case with a competing event stayed at risk. At a "
@@ -284,8 +287,7 @@ def _extras(result: Validation) -> Iterator[str]:
             f"This model had the best cross-validated {result.lead.metric.in_sentence} of "
             f"{len(result.choice.wins)}. "
             "In estimating its performance that choice was made again within each fold, by "
-            "cross-validation over "
-            "the other folds."
+            "cross-validation over the other folds."
         )
     if isinstance(options.threshold, Rule):
         yield f"We took {rule_in_words(options.threshold)}, chosen anew from the rows of every resample."

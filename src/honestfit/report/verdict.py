@@ -255,7 +255,11 @@ def _refitted_risk(result: Validation) -> Iterator[str]:
 def _suspicions(evaluation: Evaluation) -> Iterator[str]:
     model, cases = evaluation.model, evaluation.cases
     ratio = evaluation.metrics.get("oe_ratio")
-    if model.is_published and ratio and not 1 / MISREAD < ratio.estimate < MISREAD:
+    shift = evaluation.metrics.get("calibration_intercept")  # it sees risks stuck at 1, as the ratio may not
+    is_far_off = ratio and (
+        not 1 / MISREAD < ratio.estimate < MISREAD or (shift and abs(shift.estimate) > MISREAD)
+    )
+    if model.is_published and is_far_off:
         yield (
             "So large a gap often means a misread equation: check the units, that no odds or hazard ratio "
             "stands for its coefficient, and that terms are centred if the baseline was given at their means."
@@ -322,25 +326,24 @@ def _far_out(cases: Cases) -> list[str]:
 def _why(result: Validation) -> str:
     assessment, by_method = result.assessment, result.lead.by_method
     harrell = by_method.get("bootstrap", math.nan)
+    estimate = "The estimate for the same setting" if result.external or result.centres else "The estimate"
     if choice := result.choice:
-        own, words = (
-            choice.figures[choice.name],
-            "The estimate is cross-validation's, with the choice made again inside each fold",
-        )
+        own = choice.figures[choice.name]
+        words = f"{estimate} is cross-validation's, with the choice made again inside each fold"
         flatters = f": the winner's own figure, {figure(own)}, is too good because it won by it"
         return words + (flatters if own - result.lead.estimate >= 0.005 else "") + "."
     if assessment.doubts:
         is_near = abs(harrell - result.lead.estimate) <= FAR_OFF
         judgement = "but was set aside" if is_near else "which cannot be trusted here"
         return (
-            f"The estimate is cross-validation's. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
+            f"{estimate} is cross-validation's. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
             f"{' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
         return (
-            f"The estimate is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) "
+            f"{estimate} is Harrell's bootstrap, which cross-validation ({figure(by_method['cv'])}) "
             "bears out."
         )
-    asked = f"The estimate is by {METHODS[result.method].label}, as asked."
+    asked = f"{estimate} is by {METHODS[result.method].label}, as asked."
     beside = result.method != "bootstrap" and "bootstrap" in by_method
     return f"{asked} Harrell's bootstrap gives {figure(harrell)}." if beside else asked

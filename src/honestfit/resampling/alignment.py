@@ -7,13 +7,18 @@ and one wild fit outweighs all the others.
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector
+from honestfit.core.predictions import Predictions
 
+CERTAIN = 18  # log odds of a risk of 0 or 1, as trees give
 TOWARDS_FINAL = 0.75  # how far a fit's spread is moved; all the way flatters a lasso that keeps little
 WILD = 3  # a link this many times the central 90%'s range beyond it would decide the mean and the spread
 
 
-def standardised(score: Matrix, rows: Indices) -> Matrix:
-    """`score` is one fit's for all rows. Unscaled, a separated fit's would take both ends of a ranking."""
+def standardised(predictions: Predictions, rows: Indices) -> Matrix:
+    """From one fit's for all rows. Unscaled, a separated fit's would take both ends of a ranking."""
+    score, link, risks = predictions.score, predictions.link, predictions.expected
+    if link is not None and risks is not None and link is not score and np.array_equal(score, risks):
+        score = link if np.abs(link).max() < CERTAIN else score  # as log odds, like a built-in model's
     centred = score - score.sum(axis=1, keepdims=True) / score.shape[1]
     squares = np.vdot(centred, centred)
     varies = squares > 1e-24 * np.vdot(score, score)

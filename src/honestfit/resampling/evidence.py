@@ -172,7 +172,7 @@ class Refits:
             part = all_rows.take(rows)
             if self._align and all_rows.link is not None:
                 part = replace(part, aligned=self._align(all_rows.link[0], rows))
-            pieces.append((i // self.scheme.folds, rows, part, standardised(all_rows.score, rows)))
+            pieces.append((i // self.scheme.folds, rows, part, standardised(all_rows, rows)))
         return pieces
 
     def _with_cutoffs(self, predictions: Predictions, training: Matrix) -> Predictions:

@@ -136,6 +136,8 @@ class Result(Scorecard[Validation], ClassTables):
     @property
     def over_time(self) -> OverTimeResult:
         """The metrics at each of several horizons."""
+        if self.study.choice:
+            raise InputError("The winner may differ by horizon. Use comparison.at(horizon).best.")
         return OverTimeResult.of(self.study.over_time, self.inputs)
 
     def at(self, horizon: float) -> "Result":

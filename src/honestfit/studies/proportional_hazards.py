@@ -74,7 +74,7 @@ class ProportionalHazards:
 
 def why_untested(cases: Cases, model: Model, options: Options) -> str | None:
     fit = model.regression
-    if not cases.family.has_baseline or fit is None:
+    if "horizon" not in cases.family.takes or fit is None:
         return "it is not a built-in Cox model"
     reasons = {
         "it was not fitted in full to these rows": fit.step not in (None, "refit"),

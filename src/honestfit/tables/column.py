@@ -108,5 +108,6 @@ def _unambiguous(keys: Sequence[Hashable]) -> dict[Hashable, int]:
 def unseen_category(name: str, unseen: list[str], known: tuple[str, ...] | list[str]) -> InputError:
     return InputError(
         f"{name!r} holds {listing(map(repr, unseen))}, which the model has never seen. "
-        f"It knows {listing(map(repr, known))}. Recode those rows or leave them out."
+        f"It knows {listing(map(repr, known))}. Recode or leave out those rows, "
+        f"or fit a model without {name!r}."
     )
