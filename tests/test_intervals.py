@@ -203,3 +203,11 @@ def test_a_wild_value_does_not_shift_the_cross_validated_recalibration():
     wild = frame.assign(x1=frame.x1.mask(frame.index == (frame.x1 * frame.y).idxmax(), 1e4))
     clean, found = (honestfit.validate(data, **options).recalibration_intercept for data in (frame, wild))
     assert found.estimate == approx(clean.estimate, abs=0.05)
+
+
+def test_unos_c_rests_only_on_the_events_before_its_horizon():
+    frame = lifetimes(400)
+    frame["score"] = -frame.time  # perfect, so that only the count of events sets the width
+    model = honestfit.published("Surv(time, status)", score="score")
+    early, late = (model.evaluate(frame, horizon=time, metrics=["uno_c"]).uno_c for time in (0.03, 1))
+    assert 1 - early.low > 2 * (1 - late.low)

@@ -7,10 +7,9 @@ import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.compiled import kernel
-from honestfit.metrics.base import Scored, effective_count
+from honestfit.metrics.base import Scored
 from honestfit.metrics.calibration import SLOPE
 from honestfit.metrics.discrimination import C_INDEX, UNO_C, insert, weight_below
-from honestfit.metrics.kinds import Ranking
 
 
 @kernel
@@ -89,12 +88,6 @@ def slope_at_horizon(scored: Scored) -> Vector:
     return SLOPE.compute(Scored(plain.outcome, scored.predictions, plain.weights, plain.size))
 
 
-def _sides_by_horizon(scored: Scored) -> tuple[float, float]:
-    outcome: Any = scored.outcome
-    weights, counted = scored.weights[0], outcome.y * ~(outcome.time > outcome.horizon)
-    return effective_count(weights * counted), outcome.rivals * effective_count(weights) / len(weights)
-
-
 WOLBERS_C = replace(C_INDEX, label="Wolbers's C", compute=wolbers_c)
-WEIGHTED_C = replace(UNO_C, label="Censoring-weighted C", compute=weighted_c, kind=Ranking(_sides_by_horizon))
+WEIGHTED_C = replace(UNO_C, label="Censoring-weighted C", compute=weighted_c)
 SLOPE_AT_HORIZON = replace(SLOPE, compute=slope_at_horizon)

@@ -170,6 +170,12 @@ def _events_and_rivals(scored: Scored) -> tuple[float, float]:
     return effective_count(weights * outcome.y), outcome.rivals * effective_count(weights) / len(weights)
 
 
+def _sides_by_horizon(scored: Scored) -> tuple[float, float]:
+    outcome: Any = scored.outcome
+    weights, counted = scored.weights[0], outcome.y * ~(outcome.time > outcome.horizon)
+    return effective_count(weights * counted), outcome.rivals * effective_count(weights) / len(weights)
+
+
 def _ranking(name: str, label: str, compute: Compute, sides: Compute, least: float = 0) -> Metric:
     chance = bind(_for_one_fit, (least + 1) / 2)
     return Metric(
@@ -188,7 +194,7 @@ def _ranking(name: str, label: str, compute: Compute, sides: Compute, least: flo
 
 AUC = _ranking("auc", "AUC", auc, events_and_others)
 C_INDEX = _ranking("c_index", "Harrell's C", harrell_c, _events_and_rivals)
-UNO_C = _ranking("uno_c", "Uno's C", uno_c, _events_and_rivals)
+UNO_C = _ranking("uno_c", "Uno's C", uno_c, _sides_by_horizon)
 DXY = _ranking("dxy", "Somers' Dxy", dxy, events_and_others, least=-1)
 CONCORDANCE_DXY = _ranking("dxy", "Somers' Dxy", concordance_dxy, _events_and_rivals, least=-1)
 AVERAGE_PRECISION = Metric(

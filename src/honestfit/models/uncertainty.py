@@ -23,7 +23,9 @@ class Uncertainty:
 
     def fewest_degrees(self, places: Indices) -> float:
         """Which is safe for any combination of those coefficients."""
-        return float(np.broadcast_to(np.asarray(self.degrees, float), len(self.covariance))[places].min(initial=np.inf))
+        return float(
+            np.broadcast_to(np.asarray(self.degrees, float), len(self.covariance))[places].min(initial=np.inf)
+        )
 
 
 def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
