@@ -7,6 +7,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from playwright.sync_api import sync_playwright
 from pytest import approx
@@ -286,3 +287,10 @@ def test_pooled_imputations_give_a_ratio_one_interval_and_one_p_value():
     assert test.p_value == pytest.approx(
         2 * stats.t.sf(abs(row.coefficient / row.standard_error), test.error_degrees)
     )
+
+
+def test_the_calculator_of_a_saved_model_shows_variable_labels(tmp_path):
+    pyreadstat.write_sav(simulated(), tmp_path / "trial.sav", column_labels={"x1": "Creatinine <mg/dL>"})
+    honestfit.validate(tmp_path / "trial.sav", "y ~ x1", **QUICK).model.save(tmp_path / "model.json")
+    honestfit.load_model(tmp_path / "model.json").save_calculator(tmp_path / "page.html")
+    assert "Creatinine &lt;mg/dL&gt; [x1]" in (tmp_path / "page.html").read_text()

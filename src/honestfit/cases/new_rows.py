@@ -53,6 +53,7 @@ class Template:
     )  # needed only to fill holes in those columns
     weights: str | None = None  # the column that weighted its rows, which new data need not have
     typical: Mapping[str, Typical] = field(default_factory=dict)  # of those that a built-in model uses
+    labels: Mapping[str, str] = field(default_factory=dict)  # variable labels, which often give the unit
 
     @classmethod
     def of(cls, cases: Cases) -> "Template":
@@ -68,6 +69,7 @@ class Template:
             cases.account.positions,
             design.is_array,
             weights=cases.account.weights,
+            labels={name: label for name, label in cases.account.descriptions.items() if name in columns},
         )
 
     def open(self, data: Any, options: Options) -> Table:

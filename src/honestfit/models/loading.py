@@ -78,6 +78,7 @@ def _model(file: ModelFile) -> Model:
         {name: column for name, column in known.items() if name not in spec.inputs},
         file.settings.weights,
         typical={name: column.typical for name, column in file.columns.items() if column and column.typical},
+        labels={name: column.label for name, column in file.columns.items() if column and column.label},
     )
     guesses = {name: _guess(name, guess, known) for name, guess in (file.imputer or {}).items()}
     require(file.settings.missing == "drop" or set(spec.inputs) <= set(guesses), "its imputer is incomplete")

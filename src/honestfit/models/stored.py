@@ -27,6 +27,7 @@ class StoredColumn(Stored, frozen=True):
     codes: tuple[str, ...] = ()  # where they differ from the levels
     range: tuple[float, float] | None = None
     typical: Typical | None = None
+    label: str = ""  # from an SPSS or Stata file
 
 
 class StoredBaseline(Stored, frozen=True):

@@ -74,7 +74,8 @@ def _column(name: str, known: Column | None, template: Template) -> stored.Store
     if known is None:
         return None
     codes = () if known.codes == known.levels else known.codes
-    return stored.StoredColumn(known.levels, codes, template.ranges.get(name), template.typical.get(name))
+    seen = template.ranges.get(name), template.typical.get(name)
+    return stored.StoredColumn(known.levels, codes, *seen, template.labels.get(name, ""))
 
 
 def _guess(guess: Guess) -> stored.StoredGuess:

@@ -45,11 +45,12 @@ def as_calculator(model: Model) -> str:
 
 def _field(profiles: Profiles, name: str) -> dict[str, Any]:
     """A list to choose from, or a number with the range seen."""
-    choices = profiles.choices(name)
+    choices, label = profiles.choices(name), profiles.model.template.labels.get(name)
+    shown = f"{label} [{name}]" if label and label != name else name
     if choices is not None and (profiles.known(name).levels or len(choices) <= 2):
-        return {"name": name, "choices": {int(value): profiles.in_words(name, value) for value in choices}}
+        return {"name": shown, "choices": {int(value): profiles.in_words(name, value) for value in choices}}
     low, high = (f"{end:.12g}" for end in profiles.model.template.ranges[name])
-    return {"name": name, "choices": None, "low": low, "high": high}
+    return {"name": shown, "choices": None, "low": low, "high": high}
 
 
 def _validation(model: Model) -> str:
