@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import honestfit
+from honestfit.cli import main
 from tests.support import glm, lifetimes, quick, simulated
 
 BY_SEX = honestfit.published("y", log_odds="-1 + x1 + 0.4*(sex == 'M')")
@@ -69,3 +70,24 @@ def test_a_cox_refit_has_intervals_only_if_every_term_varies():
 def test_an_odds_ratio_typed_as_a_coefficient_is_suspected():
     frame = simulated().assign(age=lambda frame: 60 + 10 * frame.x1)
     assert "misread" in str(honestfit.published("y", log_odds="-5 + 1.035*age").evaluate(frame))
+
+
+def test_a_class_is_written_as_a_whole_number_beside_an_incomplete_row(tmp_path):
+    honestfit.published("y", log_odds="x1", threshold=0.5).save(tmp_path / "model.json")
+    (tmp_path / "new.csv").write_text("id,x1\na,2\nb,\nc,-2\n")
+    assert (
+        main(
+            [
+                "predict",
+                *(str(tmp_path / name) for name in ("new.csv", "model.json")),
+                "--out",
+                str(tmp_path / "out.csv"),
+            ]
+        )
+        == 0
+    )
+    assert [line.split(",")[-1] for line in (tmp_path / "out.csv").read_text().splitlines()[1:]] == [
+        "1",
+        "",
+        "0",
+    ]

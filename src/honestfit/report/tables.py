@@ -15,7 +15,7 @@ from honestfit.report.sections import sections
 
 def as_csv(table: pd.DataFrame) -> str:
     """A spreadsheet would run text that starts like a formula, unless an apostrophe goes first."""
-    safe = table.map(_inert).rename(columns=_inert)
+    safe = table.apply(lambda own: own if own.dtype.kind in "iuf" else own.map(_inert)).rename(columns=_inert)
     return str(safe.to_csv(index=False, lineterminator="\n"))
 
 
