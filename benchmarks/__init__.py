@@ -11,6 +11,7 @@ OUTPUT = ROOT / "benchmarks" / "output"
 GUSTO_FORMULA = (
     "day30 ~ age + sex + Killip + sysbp + pulse + miloc + pmi + height + weight + dia + smk + ttr + ste + htn"
 )
+ROTTERDAM_FORMULA = "Surv(rtime, recur) ~ age + meno + size + grade + nodes + pgr + er + hormon + chemo"
 
 
 def noise_table(rows, columns, events, seed):

@@ -41,7 +41,7 @@ def run_batch(cell, seed, batch):
         batch < COSTLY_BATCHES
         and cell.rows <= COSTLY_ROWS
         and not cell.is_slow
-        and cell.world.outcome != "linear"
+        and cell.world.outcome in ("binary", "survival")
     ):
         methods |= COSTLY_METHODS
     samples, tables = cell.world.split(cell.rows, test_rows, rng), []
@@ -63,6 +63,7 @@ def run_batch(cell, seed, batch):
                 }
                 | {m: [(e := r.metrics[name]).estimate, e.low, e.high] for m, r in results.items()}
                 for name, found in result.metrics.items()
+                if hasattr(type(true), name)
             }
         )
     return tables
@@ -81,7 +82,7 @@ def run_cell(cell, seed, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cells", choices=["tuning", "confirming"], default="confirming")
+    parser.add_argument("--cells", choices=["tuning", "standard", "confirming"], default="confirming")
     parser.add_argument("--only", default="", help="a pattern that a cell's name must hold")
     parser.add_argument("--seed", type=int, default=4)
     parser.add_argument("--jobs", type=int, default=-1)

@@ -1,49 +1,48 @@
-"""The cells of the accuracy study. The default was tuned on the first set, and confirmed on the second."""
+"""The cells of the accuracy study. The default was tuned on the first two sets, and confirmed on the last."""
 
 from dataclasses import dataclass
 
-from benchmarks.worlds import Gusto, World
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
+
+from benchmarks.worlds import BEPS, GUSTO, IMPACT, ROTTERDAM, TBI, WILMS, Real, World
+
+QUICK_MODELS = {
+    "plain": {"penalty": "none"},
+    "Firth": {"penalty": "firth"},
+    "top-5": {"select": "top-5"},
+}
+SLOW_MODELS = {
+    "lasso": {"penalty": "lasso"},
+    "ridge": {"penalty": "ridge"},
+    "elastic net": {"penalty": "elastic-net"},
+    "backward": {"select": "backward"},
+    "top-10 ridge": {"select": "top-10", "penalty": "ridge"},
+    "imputed": {"missing": "impute"},
+    "multiply imputed": {"missing": "multiple"},
+    "forest": {"model": RandomForestClassifier(15, min_samples_leaf=5), "resamples": 100},  # half, for time
+    "5 neighbours": {"model": KNeighborsClassifier(5), "resamples": 100},
+}
 
 
 @dataclass(frozen=True)
 class Cell:
     model: str
     rows: int
-    world: World | Gusto
+    world: World | Real
 
     @property
     def name(self):
-        world = self.world
-        if isinstance(world, Gusto):
-            return f"{self.model}, {self.rows} GUSTO rows"
-        about = [
-            f"{self.rows} x {world.predictors}",
-            f"{world.rate:.0%}" * (world.outcome != "linear"),
-            world.signal,
-        ]
-        about += [world.shape] * (world.shape != "normal") + [f"{world.visits} visits"] * (world.visits > 1)
-        about += ["heavy censoring"] * (world.followed < 1)
-        family = {"survival": " Cox", "linear": " linear"}.get(world.outcome, "")
-        return ", ".join(filter(None, [self.model + family, *about]))
+        family = {"binary": "", "survival": " Cox"}.get(self.world.outcome, f" {self.world.outcome}")
+        return f"{self.model}{family}, {self.world.name(self.rows)}"
 
     @property
     def is_slow(self):
-        return self.model in ("lasso", "backward", "forest", "top-10 ridge")
+        return self.model in SLOW_MODELS
 
     @property
     def options(self):
-        if self.model == "forest":
-            from sklearn.ensemble import RandomForestClassifier
-
-            forest = RandomForestClassifier(15, min_samples_leaf=5)
-            return self.world.options | {"model": forest, "resamples": 100}  # half the default, for time
-        own = {
-            "plain": {"penalty": "none"},
-            "lasso": {"penalty": "lasso"},
-            "backward": {"select": "backward"},
-            "top-10 ridge": {"select": "top-10", "penalty": "ridge"},
-        }
-        return self.world.options | own[self.model]
+        return self.world.options | (QUICK_MODELS | SLOW_MODELS)[self.model]
 
 
 def _cell(model, rows, *world, **more):
@@ -78,8 +77,8 @@ TUNING = [
     _cell("plain", 600, 8, 0.3, "strong", visits=20),
     _cell("plain", 60, 10, signal="weak", outcome="linear"),
     _cell("plain", 300, 5, signal="strong", shape="skewed", outcome="linear"),
-    Cell("plain", 300, Gusto()),
-    Cell("plain", 1000, Gusto()),
+    Cell("plain", 300, GUSTO),
+    Cell("plain", 1000, GUSTO),
     _cell("plain", 50, 3, 0.4, "weak"),
     _cell("plain", 50, 4, 0.5, "strong", "binary"),
     _cell("plain", 50, 20, 0.4, "strong"),
@@ -127,14 +126,14 @@ TUNING = [
     _cell("lasso", 160, 40, 0.4, "strong", visits=4),
     _cell("plain", 80, 6, signal="strong", outcome="linear"),
     _cell("plain", 500, 20, signal="weak", shape="correlated", outcome="linear"),
-    Cell("plain", 200, Gusto()),
-    Cell("plain", 800, Gusto()),
-    Cell("plain", 3200, Gusto()),
-    Cell("lasso", 500, Gusto()),
+    Cell("plain", 200, GUSTO),
+    Cell("plain", 800, GUSTO),
+    Cell("plain", 3200, GUSTO),
+    Cell("lasso", 500, GUSTO),
 ]
 
-# Once a choice of method rests on these, they join the tuning cells and new ones take their place.
-CONFIRMING = [
+# The mean RMSE over these is compared from release to release.
+STANDARD = [
     _cell("plain", 50, 2, 0.35, "weak", "skewed"),
     _cell("plain", 50, 6, 0.45, "strong", "correlated"),
     _cell("plain", 55, 15, 0.5, "weak"),
@@ -182,8 +181,44 @@ CONFIRMING = [
     _cell("lasso", 180, 30, 0.5, "strong", visits=3),
     _cell("plain", 100, 8, signal="weak", shape="binary", outcome="linear"),
     _cell("plain", 400, 15, signal="strong", outcome="linear"),
-    Cell("plain", 250, Gusto()),
-    Cell("plain", 600, Gusto()),
-    Cell("plain", 2400, Gusto()),
-    Cell("lasso", 400, Gusto()),
+    Cell("plain", 250, GUSTO),
+    Cell("plain", 600, GUSTO),
+    Cell("plain", 2400, GUSTO),
+    Cell("lasso", 400, GUSTO),
+]
+
+# Once a choice of method rests on these, they join the tuning cells and new ones take their place.
+CONFIRMING = [
+    _cell("plain", 56, 9, 0.45, "strong"),
+    _cell("plain", 64, 300, 0.45, "weak", "correlated"),
+    _cell("plain", 130, 28, 0.4, "strong", "binary"),
+    _cell("plain", 260, 11, 0.2, "none", "skewed"),
+    _cell("Firth", 70, 8, 0.25, "strong", "binary"),
+    _cell("top-5", 66, 150, 0.5, "strong"),
+    _cell("top-5", 84, 250, 0.35, "none"),
+    _cell("backward", 90, 9, 0.35, "strong", "binary"),
+    _cell("lasso", 76, 250, 0.45, "strong"),
+    _cell("ridge", 80, 60, 0.4, "strong"),
+    _cell("elastic net", 64, 200, 0.5, "strong", "correlated"),
+    _cell("imputed", 120, 6, 0.4, "strong", "correlated", holes=0.2),
+    _cell("multiply imputed", 110, 4, 0.35, "weak", holes=0.15),
+    _cell("forest", 110, 12, 0.45, "weak"),
+    _cell("5 neighbours", 90, 8, 0.5, "strong"),
+    _cell("plain", 80, 14, 0.55, "strong", outcome="survival"),
+    _cell("plain", 240, 6, 0.35, "strong", outcome="competing"),
+    _cell("plain", 130, 9, 0.4, "none", outcome="competing"),
+    _cell("plain", 105, 9, signal="strong", outcome="multinomial"),
+    _cell("plain", 160, 6, signal="none", outcome="multinomial", classes=4),
+    _cell("lasso", 75, 40, signal="strong", outcome="multinomial"),
+    _cell("plain", 90, 10, signal="strong", shape="skewed", outcome="ordinal"),
+    _cell("plain", 200, 7, signal="none", outcome="ordinal", classes=5),
+    _cell("plain", 55, 6, signal="none", outcome="linear"),
+    _cell("plain", 70, 12, signal="strong", shape="correlated", outcome="linear"),
+    _cell("lasso", 64, 600, signal="strong", outcome="linear"),
+    Cell("plain", 150, IMPACT),
+    Cell("plain", 900, IMPACT),
+    Cell("plain", 300, WILMS),
+    Cell("plain", 150, ROTTERDAM),
+    Cell("plain", 200, TBI),
+    Cell("plain", 120, BEPS),
 ]

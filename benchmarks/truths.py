@@ -6,6 +6,7 @@ outcome's own noise.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from scipy.optimize import brentq
@@ -32,10 +33,20 @@ def log_loss(y, link):
 
 def truth(result, test, outcome):
     """Its attributes are named as the metrics are."""
+    if outcome in ("multinomial", "ordinal"):
+        return Classes(result.predict(test), test)
+    if outcome == "competing":
+        return Competing(result.predict(test), test)
     score = result.predict(test, scores=True)
     if outcome == "binary" and result.coefficients is None:
         score = logit(np.clip(score, 1e-8, 1 - 1e-8))
     return {"binary": Risks, "survival": Lifetimes, "linear": Means}[outcome](score, test)
+
+
+def random_pairs(score):
+    """Two rows at a time, and whether the first has the higher score. A tie counts half."""
+    i, j = np.random.default_rng(0).integers(len(score), size=(2, PAIRS))
+    return i, j, (1 + np.sign(score[i] - score[j])) / 2
 
 
 @dataclass
@@ -162,12 +173,14 @@ class Lifetimes(Risks):
         return -np.expm1(-np.exp(np.minimum(self.link, 50)))
 
     @cached_property
-    def _concordances(self):
-        y, time, true_time = (self.test[name].to_numpy() for name in ("y", "time", "true_time"))
-        i, j = np.random.default_rng(0).integers(len(y), size=(2, PAIRS))
-        wins = (1 + np.sign(self.link[i] - self.link[j])) / 2
-        seen, by_horizon = (y[i] == 1) & (time[i] < time[j]), true_time[i] < np.minimum(true_time[j], HORIZON)
-        return wins[seen].mean(), wins[by_horizon].mean()
+    def c_index(self):
+        (i, j, wins), y, time = random_pairs(self.link), self.test.y.to_numpy(), self.test.time.to_numpy()
+        return wins[(y[i] == 1) & (time[i] < time[j])].mean()
+
+    @property
+    def uno_c(self):
+        (i, j, wins), time = random_pairs(self.link), self.test.true_time.to_numpy()
+        return wins[time[i] < np.minimum(time[j], HORIZON)].mean()
 
     @cached_property
     def calibration_slope(self):
@@ -182,6 +195,45 @@ class Lifetimes(Risks):
 
         return brentq(gradient, -5, 5, xtol=1e-4) / self.link.std()
 
-    c_index = property(lambda self: self._concordances[0])
-    uno_c = property(lambda self: self._concordances[1])
     dxy = property(lambda self: 2 * self.c_index - 1)
+
+
+@dataclass
+class Competing:
+    risk: np.ndarray
+    test: object
+
+    @property
+    def c_index(self):
+        """A case with a competing event stays at risk."""
+        (i, j, wins), y, time = random_pairs(self.risk), self.test.y.to_numpy(), self.test.time.to_numpy()
+        return wins[(y[i] == 1) & ((time[i] < time[j]) | (y[j] == 2))].mean()
+
+
+class Classes:
+    def __init__(self, risks, test):
+        self.risks = risks.to_numpy()
+        self.y = risks.columns.get_indexer(test.y.astype(str))
+        self.members = [np.flatnonzero(self.y == c) for c in range(self.risks.shape[1])]
+
+    @property
+    def pdi(self):
+        rng = np.random.default_rng(0)
+        sets = self.risks[[rng.choice(rows, PAIRS // 10) for rows in self.members]]  # by case, set and risk
+        is_highest = sets == sets.max(axis=0)
+        return np.mean([is_highest[c, :, c] / is_highest[:, :, c].sum(axis=0) for c in range(len(sets))])
+
+    @property
+    def ordinal_c(self):
+        expected = (self.risks @ np.arange(len(self.members))).round(12)
+        return np.mean(
+            [
+                auc(np.repeat([0, 1], [len(low), len(high)]), expected[np.append(low, high)])
+                for low, high in combinations(self.members, 2)
+            ]
+        )
+
+    _own = property(lambda self: self.risks[np.arange(len(self.y)), self.y])
+    brier = property(lambda self: np.mean((self.risks**2).sum(axis=1) - 2 * self._own + 1))
+    log_loss = property(lambda self: -np.log(np.maximum(self._own, 1e-8)).mean())
+    accuracy = property(lambda self: np.mean(self.risks.argmax(axis=1) == self.y))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Remembers, cached
+from honestfit.core.sorting import order_of
 
 PARTS = ("score", "link", "expected", "aligned", "cutoff")
 
@@ -24,7 +25,9 @@ class Predictions(Remembers):
     @cached
     def order(self) -> Indices:
         """One sort of the scores serves every way of weighting the cases."""
-        return np.argsort(self.score, axis=1)
+        if self.score.ndim == 2:
+            return order_of(self.score)
+        return np.dstack([order_of(self.score[:, :, k]) for k in range(self.score.shape[2])])
 
     def gives(self, part: str) -> bool:
         return getattr(self, part) is not None and bool(np.isfinite(getattr(self, part)).all())
@@ -41,7 +44,12 @@ class Predictions(Remembers):
 
     @staticmethod
     def merge(pieces: Sequence["Predictions"], join: Callable[[list[Any]], Matrix]) -> "Predictions":
-        by_part = {name: [getattr(piece, name) for piece in pieces] for name in PARTS}
-        return Predictions(
-            **{name: join(arrays) for name, arrays in by_part.items() if arrays[0] is not None}
-        )
+        """Parts that are one array, as a linear predictor may be both score and link, stay one."""
+        joined: dict[tuple[int, ...], Matrix] = {}
+        parts = {}
+        for name in PARTS:
+            if (arrays := [getattr(piece, name) for piece in pieces])[0] is not None:
+                if (identity := tuple(map(id, arrays))) not in joined:
+                    joined[identity] = join(arrays)
+                parts[name] = joined[identity]
+        return Predictions(**parts)

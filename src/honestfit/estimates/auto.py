@@ -22,7 +22,7 @@ def doubts_about_harrell(evidence: Evidence, metrics: list[Metric]) -> list[str]
     """Why Harrell's estimate cannot be trusted here, in plain words. `metrics` are the judges."""
     lead, doubts = metrics[0], []
     harrell, crossed = corrected(evidence, "bootstrap", metrics), corrected(evidence, "cv", metrics)
-    perfect = evidence.refits["bootstrap"].measure([lead])[lead]["training"] > 1 - 1e-12
+    perfect = evidence.refits["bootstrap"].measure([lead], ["training"])[lead]["training"] > 1 - 1e-12
     if value_of(lead, evidence.apparent) > 1 - 1e-12:
         doubts.append("the model fits its own rows perfectly")
     elif np.mean(perfect) > MOST_SEPARATED:

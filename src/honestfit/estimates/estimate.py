@@ -1,7 +1,7 @@
 """Putting the pieces together: which methods run, which one is reported, and each metric's figures."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -27,11 +27,22 @@ class Estimate:
     estimate: float
     low: float = math.nan
     high: float = math.nan
-    by_method: Mapping[str, float] = field(default_factory=dict)
     undefined: int = 0  # resamples that were left out, because the metric had no value there
-    for_pooling: tuple[float, float] = field(
-        default=(math.nan, math.nan), repr=False
-    )  # a value and its standard error
+    # A value and its standard error
+    for_pooling: tuple[float, float] = field(default=(math.nan, math.nan), repr=False)
+    # Where it was corrected for optimism, and the metrics that are cheapest to measure along with it
+    source: "tuple[Assessment, Sequence[Metric]] | None" = field(default=None, repr=False, compare=False)
+
+    @property
+    def by_method(self) -> dict[str, float]:
+        """By every method that the fits allow. One that is not reported is worked out only when asked for."""
+        if self.source is None:
+            return {}
+        assessment, metrics = self.source
+        return {
+            method: float(corrected(assessment.evidence, method, metrics)[self.metric])
+            for method in assessment.methods
+        }
 
     @property
     def optimism(self) -> float:
@@ -126,22 +137,23 @@ class Assessment(Remembers):
 
     def estimates(self, metrics: Sequence[Metric], rows: Indices | None = None) -> list[Estimate]:
         """`rows` are the cases that the metrics look at, if not all."""
-        by_method = {method: corrected(self.evidence, method, metrics) for method in self.methods}
-        bands = self.intervals(metrics, rows)
-        refits = self.evidence.refits[METHODS[self.method].scheme]
-        views = ("training", "original") if self.method == "bootstrap" else ("left_out",)
+        found, bands = corrected(self.evidence, self.method, metrics), self.intervals(metrics, rows)
         estimates = []
         for metric in metrics:
-            estimate, (low, high, *_) = (
-                by_method[self.method][metric],
-                bands.get(metric, (math.nan, math.nan)),
-            )
-            values = refits.measure([metric])[metric] if np.isfinite(estimate) else dict.fromkeys(views, 0)
-            figures = map(float, (value_of(metric, self.evidence.apparent), estimate, low, high))
-            others = {method: float(found[metric]) for method, found in by_method.items()}
-            undefined = int(np.sum(~np.isfinite(sum(values[view] for view in views))))
-            estimates.append(Estimate(metric, *figures, others, undefined))  # type: ignore[arg-type, call-arg]
+            low, high = map(float, bands[metric][:2]) if metric in bands else (math.nan, math.nan)
+            apparent, estimate = float(value_of(metric, self.scored)), float(found[metric])
+            undefined = self._undefined(metric) if math.isfinite(estimate) else 0
+            estimates.append(Estimate(metric, apparent, estimate, low, high, undefined, source=(self, metrics)))
         return estimates
+
+    def by(self, method: str) -> float:
+        """The leading metric by one of the methods that were run."""
+        return float(corrected(self.evidence, method, [self.lead])[self.lead])
+
+    def _undefined(self, metric: Metric) -> int:
+        method = METHODS[self.method]
+        values = self.evidence.refits[method.scheme].measure([metric], method.views)[metric]
+        return int(np.sum(~np.isfinite(sum(values.values()))))
 
     def curve(self, metric: Metric) -> Curve:
         """From the fits already made, and by the same method as the table."""

@@ -10,7 +10,7 @@ from honestfit.core.options import Options
 from honestfit.estimates.methods import METHODS, value_of
 from honestfit.estimates.tuned import SATURATED, WIDENING, WIDENING_AFTER_SELECTION
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.evidence import Evidence, Repeat, blocks_of
+from honestfit.resampling.evidence import HARRELLS_VIEWS, Evidence, Repeat, blocks_of
 from honestfit.resampling.schemes import Bootstrap, Folds
 
 REWEIGHTINGS = 200
@@ -23,7 +23,7 @@ def replicates(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> di
     if refits.scheme.with_replacement:
         return {
             metric: values["training"] - values["original"]
-            for metric, values in refits.measure(metrics).items()
+            for metric, values in refits.measure(metrics, HARRELLS_VIEWS).items()
         }
     fixed = (
         refits.repeats if isinstance(refits.scheme, Folds) else [Repeat(evidence.apparent, evidence.apparent)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from honestfit.core.arrays import Vector, mean_defined, ratio
 from honestfit.metrics.base import Metric, Scored
-from honestfit.resampling.evidence import Evidence, Values
+from honestfit.resampling.evidence import HARRELLS_VIEWS, LEFT_OUT, Evidence, Values
 
 
 def harrell(metric: Metric, apparent: Scored, values: Values) -> Vector:
@@ -50,10 +50,11 @@ class Method:
     label: str
     scheme: str
     estimate: Callable[[Metric, Scored, Values], Vector]
+    views: tuple[str, ...] = LEFT_OUT  # those that it reads
 
 
 METHODS = {
-    "bootstrap": Method("Harrell's bootstrap", "bootstrap", harrell),
+    "bootstrap": Method("Harrell's bootstrap", "bootstrap", harrell, HARRELLS_VIEWS),
     ".632": Method("the .632 bootstrap", "bootstrap", point_632),
     ".632+": Method("the .632+ bootstrap", "bootstrap", point_632_plus),
     "cv": Method("cross-validation", "cv", left_out),
@@ -70,7 +71,7 @@ def corrected(evidence: Evidence, method: str, metrics: Sequence[Metric]) -> dic
     is_constant = not np.ptp(apparent.predictions.score, axis=1).any()
     # Two cases say which ranks higher, and nothing of calibration.
     possible = [m for m in metrics if method != "leave-pair-out" or m.name in ("auc", "c_index", "dxy")]
-    values = evidence.refits[METHODS[method].scheme].measure(possible)
+    values = evidence.refits[METHODS[method].scheme].measure(possible, METHODS[method].views)
     return {
         metric: np.clip(METHODS[method].estimate(metric, apparent, values[metric]), *metric.bounds)
         if metric in values and not (is_constant and metric.needs_variation)

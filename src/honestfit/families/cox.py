@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from honestfit.core.arrays import Indices, Mask, Matrix, Vector, ratio, units_with
-from honestfit.core.compiled import implements, inner, kernel
-from honestfit.core.linear_algebra import add_gram, dot
+from honestfit.core.compiled import implements, kernel
+from honestfit.core.linear_algebra import add_gram
 from honestfit.families import likelihood
 from honestfit.families.binary import Binary
+from honestfit.families.risk_sets import column_means, risk_sets
 
 NO_HAZARD = -30.0  # the log cumulative hazard of a stratum with no event yet
 
@@ -24,6 +25,7 @@ class Survival(NamedTuple):
     counted: Vector  # y over the weight, which turns a weighted count back into a number of events
     order: Indices  # the rows, tie by tie
     bounds: Indices  # where each tie starts in `order`, and where the last ends
+    ties: Indices  # each row's
     opens: Mask  # whether each tie is the first of its stratum
     uncensored: Vector  # each row's Kaplan-Meier chance of being followed up to its time, or to the horizon
 
@@ -34,7 +36,10 @@ class Survival(NamedTuple):
         starts = np.flatnonzero(new_stratum | (np.diff(time[order], prepend=np.inf) != 0))
         followed = uncensored(status, time, weights, np.fmin(time, horizon))
         bounds, opens = np.append(starts, len(time)), new_stratum[starts]
-        return cls(status, time, strata, horizon, weights, status / weights, order, bounds, opens, followed)
+        ties = np.empty(len(time), np.intp)
+        ties[order] = np.arange(len(starts)).repeat(np.diff(bounds))
+        counted = status / weights
+        return cls(status, time, strata, horizon, weights, counted, order, bounds, ties, opens, followed)
 
     @property
     def has_intercept(self) -> bool:
@@ -115,107 +120,42 @@ def uncensored(status: Vector, time: Vector, weights: Vector, until: Vector) -> 
     return np.append(1.0, curve)[np.searchsorted(times, until)]
 
 
-# The columns of the table that _risk_sets makes, one row to a tie. Efron's rule gives a tie of d events
-# d denominators, the k-th without the share f = k / d of the events' own risk. Each has their mean weight.
-TOP, CARRY, EVENTS, AT_RISK, INVERSE, F_INVERSE, SQUARE, F_SQUARE, FF_SQUARE = range(9)
-
-
-@inner
-def _risk_sets(outcome: Survival, weights: Vector, link: Vector, risks: Vector) -> tuple[float, Matrix]:
-    """The loss and the sums at each tie. Fills in each row's weighted relative risk.
-
-    Risks are relative to the highest link at risk (TOP), so that even a separated fit cannot overflow.
-    CARRY takes a sum from the scale of the tie before to this one's.
-    """
-    order, bounds, y = outcome.order, outcome.bounds, outcome.y
-    sums = np.zeros((len(bounds) - 1, 9))
-    loss = at_risk = 0.0
-    top, product = -1e300, 1.0
-    for tie in range(len(sums)):
-        before = top = -1e300 if outcome.opens[tie] else top
-        for k in range(bounds[tie], bounds[tie + 1]):
-            top = max(top, link[order[k]] - 1e300 * (weights[order[k]] == 0))
-        carry = 0.0 if outcome.opens[tie] else 1.0 if top == before else np.exp(before - top)
-        at_risk *= carry
-        events = tied = dying = 0.0
-        for k in range(bounds[tie], bounds[tie + 1]):
-            i = order[k]
-            risks[i] = weights[i] * np.exp(min(link[i] - top, 0.0))
-            at_risk += risks[i]
-            events += weights[i] * y[i]
-            tied += weights[i] * outcome.counted[i]
-            dying += risks[i] * y[i]
-            loss += weights[i] * y[i] * (top - link[i])
-        sums[tie, TOP], sums[tie, CARRY], sums[tie, EVENTS], sums[tie, AT_RISK] = top, carry, events, at_risk
-        count = int(tied + 0.5)
-        for k in range(count):
-            share, weight = k / count, events / count
-            inverse = 1 / (at_risk - share * dying)
-            if weight == 1:
-                product *= inverse  # one logarithm serves many events
-            else:
-                loss -= weight * np.log(inverse)
-            if not 1e-200 < product < 1e200:
-                loss, product = loss - np.log(product), 1.0
-            sums[tie, INVERSE] += weight * inverse
-            sums[tie, F_INVERSE] += weight * share * inverse
-            sums[tie, SQUARE] += weight * inverse * inverse
-            sums[tie, F_SQUARE] += weight * share * inverse * inverse
-            sums[tie, FF_SQUARE] += weight * share * share * inverse * inverse
-    return loss - np.log(product), sums
-
-
 @implements(likelihood.likelihood, Survival)
 def _likelihood(
     outcome: Survival, weights: Vector, link: Vector, residual: Vector, curvature: Vector
 ) -> float:
-    loss, sums = _risk_sets(outcome, weights, link, curvature)
-    hazard = 0.0
-    for tie in range(len(sums) - 1, -1, -1):
-        hazard += sums[tie, INVERSE]
-        for k in range(outcome.bounds[tie], outcome.bounds[tie + 1]):
-            i = outcome.order[k]
-            curvature[i] *= hazard - outcome.y[i] * sums[tie, F_INVERSE]
-            residual[i] = weights[i] * outcome.y[i] - curvature[i]
-        hazard *= sums[tie, CARRY]
-    return loss
+    sets, tie_of, y = risk_sets(outcome, weights, link), outcome.ties, outcome.y
+    hazards, spared = np.zeros(len(sets.tops)), np.zeros(len(sets.tops))  # an event is spared part of its tie's
+    for k, tie in enumerate(sets.ties):
+        hazards[tie] += sets.steps[k]
+        spared[tie] += sets.steps[k] * sets.shares[k]
+    earlier = 0.0
+    for tie in range(len(hazards) - 1, -1, -1):
+        hazards[tie] += earlier
+        earlier = hazards[tie] * sets.carries[tie]
+    for i in range(len(link)):
+        curvature[i] = sets.risks[i] * (hazards[tie_of[i]] - y[i] * spared[tie_of[i]])
+        residual[i] = weights[i] * y[i] - curvature[i]
+    return sets.loss
 
 
 @implements(likelihood.add_coupling, Survival)
 def _coupling(outcome: Survival, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
-    """Take off the outer products of the risk sets' means, which two vectors to a tie span."""
-    risks = np.zeros(len(link))
-    _, sums = _risk_sets(outcome, weights, link, risks)
-    most = 2 * min(len(sums), int(dot(outcome.y, outcome.y)))
-    vectors, factors = np.zeros((len(columns), most)), np.zeros(most)
-    at_risk, dying = np.zeros(len(columns)), np.zeros(len(columns))
-    slot = 0
-    for tie in range(len(sums)):
-        for j in range(len(columns)):
-            at_risk[j] *= sums[tie, CARRY]
-            dying[j] = 0.0
-        for k in range(outcome.bounds[tie], outcome.bounds[tie + 1]):
-            i = outcome.order[k]
-            for j in range(len(columns)):
-                at_risk[j] += risks[i] * columns[j, i]
-                dying[j] += risks[i] * outcome.y[i] * columns[j, i]
-        if sums[tie, EVENTS] > 0:
-            share = sums[tie, F_SQUARE] / sums[tie, SQUARE]
-            factors[slot] = -sums[tie, SQUARE]
-            factors[slot + 1] = share * sums[tie, F_SQUARE] - sums[tie, FF_SQUARE]
-            for j in range(len(columns)):
-                vectors[j, slot], vectors[j, slot + 1] = at_risk[j] - share * dying[j], dying[j]
-            slot += 2
-    add_gram(information, vectors, factors[:slot])
+    """Take off the outer products of the risk sets' means."""
+    sets = risk_sets(outcome, weights, link)
+    factors = np.empty(len(sets.steps))
+    for k in range(len(factors)):
+        factors[k] = -sets.steps[k] / sets.inverses[k]
+    add_gram(information, column_means(outcome, sets, columns), factors)
 
 
 @implements(likelihood.held_out_loss, Survival)
 def _held_out_loss(outcome: Survival, weights: Vector, held_out: Vector, link: Vector) -> float:
     """What the fold adds to the training rows' loss: on its own it has too few risk sets."""
-    both, risks = np.zeros(len(link)), np.zeros(len(link))
+    both = np.zeros(len(link))
     for i in range(len(link)):
         both[i] = weights[i] + held_out[i]
-    return _risk_sets(outcome, both, link, risks)[0] - _risk_sets(outcome, weights, link, risks)[0]
+    return risk_sets(outcome, both, link).loss - risk_sets(outcome, weights, link).loss
 
 
 @kernel
@@ -223,18 +163,20 @@ def log_hazards(
     outcome: Survival, weights: Vector, link: Vector, times: Vector, strata: int, efron: bool
 ) -> Matrix:
     """The log cumulative hazard where the link is 0, by time (rising) and stratum: Breslow's, or Efron's."""
-    _, sums = _risk_sets(outcome, weights, link, np.zeros(len(link)))
-    hazards = np.zeros((len(times), strata))
+    sets, hazards = risk_sets(outcome, weights, link), np.zeros((len(times), strata))
+    efron_steps = np.zeros(len(sets.tops))
+    for k, tie in enumerate(sets.ties):
+        efron_steps[tie] += sets.steps[k]
     total, reached = -np.inf, 0
-    for tie in range(len(sums) - 1, -1, -1):
+    for tie in range(len(sets.tops) - 1, -1, -1):
         row = outcome.order[outcome.bounds[tie]]
         stratum = outcome.strata[row]
         while reached < len(times) and times[reached] < outcome.time[row]:
             hazards[reached, stratum] = NO_HAZARD if total == -np.inf else total
             reached += 1
-        if sums[tie, EVENTS] > 0 and reached < len(times):
-            step = sums[tie, INVERSE] if efron else sums[tie, EVENTS] / sums[tie, AT_RISK]
-            total = np.logaddexp(total, np.log(step) - sums[tie, TOP])
+        if sets.events[tie] > 0 and reached < len(times):
+            step = efron_steps[tie] if efron else sets.events[tie] / sets.at_risk[tie]
+            total = np.logaddexp(total, np.log(step) - sets.tops[tie])
         if outcome.opens[tie]:
             for later in range(reached, len(times)):
                 hazards[later, stratum] = NO_HAZARD if total == -np.inf else total

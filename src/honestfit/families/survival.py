@@ -326,7 +326,7 @@ def baseline_at(
     times: Vector, outcome: Survival, weights: Vector, link: Vector, whole: bool, efron: bool
 ) -> Baseline:
     """With `whole`, a stratum has no level past its own follow-up."""
-    centre = np.average(tamed(link[None])[0], weights=weights)
+    centre = weights @ tamed(link[None])[0] / weights.sum()
     present = np.bincount(outcome.strata, weights)
     levels = np.zeros((0, len(present)))
     if len(times):

@@ -29,7 +29,12 @@ def explained(scored: Scored) -> Vector:
 
 
 def log_loss(scored: Scored) -> Vector:
-    return scored.mean(np.logaddexp(0, (1 - 2 * scored.outcome.y) * scored.link))
+    return scored.once(_log_loss)
+
+
+def _log_loss(scored: Scored) -> Vector:
+    against = (1 - 2 * scored.outcome.y) * scored.link
+    return scored.mean(np.maximum(against, 0) + np.log1p(np.exp(-np.abs(against))))
 
 
 def null_log_loss(scored: Scored) -> Vector:

@@ -9,7 +9,8 @@ from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.compiled import kernel
 from honestfit.metrics.base import Scored
 from honestfit.metrics.calibration import SLOPE
-from honestfit.metrics.discrimination import C_INDEX, UNO_C, insert, weight_below
+from honestfit.metrics.discrimination import C_INDEX, UNO_C
+from honestfit.metrics.ranks import insert, new_tree, ranks_within, weight_below
 
 
 @kernel
@@ -20,22 +21,16 @@ def _concordance(
 
     A pair counts the event's `stress`, times that of the same time or of the competing event.
     """
-    results, ranks = np.zeros(len(weights)), np.zeros(len(cause), np.intp)
-    strata = ended.strata[ended.order[-1]] + 1 if len(ranks) else 0
-    later = earlier = np.zeros(0)
+    results, later, earlier = np.zeros(len(weights)), np.zeros(0), np.zeros(0)
     for b in range(len(weights)):
-        score, weight = scores[b % len(scores)], weights[b]
-        highest, last = np.zeros(strata, np.intp), np.zeros(strata)
-        for i in orders[b % len(orders)]:
-            stratum = ended.strata[i]
-            highest[stratum] += (score[i] != last[stratum]) | (highest[stratum] == 0)
-            ranks[i], last[stratum] = highest[stratum], score[i]
+        weight = weights[b]
+        ranks, highest = ranks_within(ended.strata, scores[b % len(scores)], orders[b % len(orders)])
         wins = pairs = outlasting = competed = 0.0
         for tie in range(len(ended.opens)):
             start, stop = ended.bounds[tie], ended.bounds[tie + 1]
             if ended.opens[tie]:
                 stratum = ended.strata[ended.order[start]]
-                later, earlier = np.zeros(highest[stratum] + 1), np.zeros(highest[stratum] + 1)
+                later, earlier = new_tree(highest[stratum]), new_tree(highest[stratum])
                 outlasting = competed = 0.0
                 for i in ended.order[start:]:
                     if ended.strata[i] != stratum:
@@ -52,9 +47,8 @@ def _concordance(
                         competed -= weight[i] * stress[i]
             for i in ended.order[start:stop]:
                 if cause[i] == 1 and weight[i] > 0 and ended.time[i] <= until:
-                    below_later = weight_below(later, ranks[i]) + weight_below(later, ranks[i] - 1)
-                    below_earlier = weight_below(earlier, ranks[i]) + weight_below(earlier, ranks[i] - 1)
-                    wins += weight[i] * stress[i] * (stress[i] * below_later + below_earlier) / 2
+                    below = stress[i] * weight_below(later, ranks[i]) + weight_below(earlier, ranks[i])
+                    wins += weight[i] * stress[i] * below
                     pairs += weight[i] * stress[i] * (stress[i] * outlasting + competed)
             for i in ended.order[start:stop]:
                 if cause[i] == 1:

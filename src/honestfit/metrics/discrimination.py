@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
-from honestfit.core.compiled import inner, kernel
+from honestfit.core.compiled import kernel
 from honestfit.metrics.base import (
     Compute,
     Metric,
@@ -18,6 +18,7 @@ from honestfit.metrics.base import (
     events_and_others,
 )
 from honestfit.metrics.kinds import Ranking, Share
+from honestfit.metrics.ranks import insert, new_tree, ranks_within, weight_below
 
 
 @kernel
@@ -39,50 +40,27 @@ def _auc(scores: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
     return aucs
 
 
-@inner
-def weight_below(tree: Vector, rank: int) -> float:
-    total = 0.0
-    while rank > 0:
-        total += tree[rank]
-        rank &= rank - 1
-    return total
-
-
-@inner
-def insert(tree: Vector, rank: int, weight: float) -> None:
-    while rank < len(tree):
-        tree[rank] += weight
-        rank += rank & -rank
-
-
 @kernel
 def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix, emphasis: Vector) -> Matrix:
-    """Each event against all in its stratum who outlasted it, kept in a Fenwick tree by rank.
+    """Each event against all in its stratum who outlasted it.
 
     Returns the share of pairs ranked rightly, and that share with each event given its emphasis.
     """
-    results, ranks = np.zeros((2, len(weights))), np.zeros(len(emphasis), np.intp)
-    strata = outcome.strata[outcome.order[-1]] + 1 if len(ranks) else 0
-    tree = at_rank = np.zeros(0)
+    results, tree = np.zeros((2, len(weights))), np.zeros(0)
     for b in range(len(weights)):
-        score, weight = scores[b % len(scores)], weights[b]
-        highest, last = np.zeros(strata, np.intp), np.zeros(strata)  # ranks run within each stratum
-        for i in orders[b % len(orders)]:
-            stratum = outcome.strata[i]
-            highest[stratum] += (score[i] != last[stratum]) | (highest[stratum] == 0)
-            ranks[i], last[stratum] = highest[stratum], score[i]
+        weight = weights[b]
+        ranks, highest = ranks_within(outcome.strata, scores[b % len(scores)], orders[b % len(orders)])
         wins = pairs = stressed_wins = stressed_pairs = at_risk = 0.0
         for tie in range(len(outcome.opens)):
             start, stop = outcome.bounds[tie], outcome.bounds[tie + 1]
             if outcome.opens[tie]:
-                size = highest[outcome.strata[outcome.order[start]]] + 1
-                tree, at_rank, at_risk = np.zeros(size), np.zeros(size), 0.0
+                tree, at_risk = new_tree(highest[outcome.strata[outcome.order[start]]]), 0.0
             for status in range(2):  # the censored outlast the events at their own time
                 for k in range(start, stop if status else start):
                     i = outcome.order[k]
                     events = weight[i] * outcome.y[i]
                     if events > 0:
-                        won = events * (weight_below(tree, ranks[i]) - at_rank[ranks[i]] / 2)
+                        won = events * weight_below(tree, ranks[i])
                         wins += won
                         pairs += events * at_risk
                         stressed_wins += emphasis[i] * won
@@ -92,7 +70,6 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
                     joining = weight[i] * (outcome.y[i] == status)
                     if joining > 0:
                         insert(tree, ranks[i], joining)
-                        at_rank[ranks[i]] += joining
                         at_risk += joining
         results[0, b], results[1, b] = wins / pairs, stressed_wins / stressed_pairs
     return results
@@ -138,10 +115,27 @@ def _cutoffs(scored: Scored) -> Iterator[tuple[Vector, Vector]]:
         yield np.append(0, true.cumsum()[ends]), np.append(0, (weights[order] - true).cumsum()[ends])
 
 
+@kernel
+def _average_precision(scores: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
+    found = np.zeros(len(weights))
+    for b in range(len(weights)):
+        score, weight = scores[b % len(scores)], weights[b]
+        total = true = positives = tied_events = 0.0
+        last = np.nan
+        for i in orders[b % len(orders), ::-1]:
+            if score[i] != last:
+                total += tied_events * true / max(positives, 1e-300)
+                last, tied_events = score[i], 0.0
+            tied_events += weight[i] * y[i]
+            true += weight[i] * y[i]
+            positives += weight[i]
+        found[b] = (total + tied_events * true / positives) / true
+    return found
+
+
 def average_precision(scored: Scored) -> Vector:
-    return np.array(
-        [ratio(np.diff(true) @ (true[1:] / (true + false)[1:]), true[-1]) for true, false in _cutoffs(scored)]
-    )
+    scored = scored.plain
+    return _average_precision(scored.predictions.score, scored.predictions.order, scored.outcome.y, scored.weights)
 
 
 def _sensitivities(scored: Scored, false_rates: tuple[float, ...]) -> Matrix:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector, ratio
+from honestfit.core.arrays import Indices, Matrix, Vector, ratio
 from honestfit.core.outliers import tamed
 from honestfit.core.predictions import Predictions
+from honestfit.core.sorting import order_of
 from honestfit.metrics.base import Scored
 from honestfit.metrics.moments import Moments, moments
 from honestfit.models.newton import CONVERGED, newton
@@ -78,8 +79,16 @@ def calibration_intercept(scored: Scored) -> Vector:
 
 def recalibrated_link(scored: Scored) -> Matrix:
     fit = scored.once(recalibrate)
-    link = _comparable_link if scored.outcome.has_scale else _tame_link
-    return fit.intercept[:, None] + fit.slope[:, None] * scored.predictions.once(link)
+    return fit.intercept[:, None] + fit.slope[:, None] * _link_fitted_to(scored)
+
+
+def order_of_links(scored: Scored) -> Indices:
+    link = _link_fitted_to(scored)
+    return scored.predictions.order if link is scored.predictions.score else order_of(link)
+
+
+def _link_fitted_to(scored: Scored) -> Matrix:
+    return scored.predictions.once(_comparable_link if scored.outcome.has_scale else _tame_link)
 
 
 def _comparable_link(predictions: Predictions) -> Matrix:

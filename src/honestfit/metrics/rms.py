@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector, expit, ratio
+from honestfit.core.arrays import Indices, Matrix, Vector, expit, ratio
+from honestfit.core.compiled import kernel
 from honestfit.metrics.accuracy import BAD_LOG_LOSS, log_loss, null_log_loss
 from honestfit.metrics.base import Metric, Scored, constant
 from honestfit.metrics.kinds import Distance, Mean, Tally
-from honestfit.metrics.recalibration import recalibrate, recalibrated_link
+from honestfit.metrics.recalibration import order_of_links, recalibrate, recalibrated_link
 
 RISK_GRID = np.linspace(0, 1, 2001)[1:-1]
 
@@ -30,11 +31,23 @@ def largest_error(scored: Scored) -> Vector:
 
 
 def _gini(scored: Scored, values: Matrix) -> Vector:
-    """The mean absolute difference between two of the cases."""
-    order = values.argsort(axis=1)
-    values, weights = np.take_along_axis(values, order, 1), np.take_along_axis(scored.weights, order, 1)
-    below_less_above = 2 * weights.cumsum(axis=1) - weights - scored.size[:, None]
-    return ratio(2 * np.vecdot(weights * values, below_less_above), scored.size * (scored.size - 1))
+    """The mean absolute difference between two of the cases. The values rise or fall with the link."""
+    differences = _signed_differences(values, order_of_links(scored), scored.weights)
+    return ratio(2 * np.abs(differences), scored.size * (scored.size - 1))
+
+
+@kernel
+def _signed_differences(values: Matrix, orders: Indices, weights: Matrix) -> Vector:
+    """The sum, over all pairs, of the later value less the earlier."""
+    found = np.zeros(len(weights))
+    for b in range(len(weights)):
+        total = weight_before = sum_before = 0.0
+        for i in orders[b % len(orders)]:
+            total += weights[b, i] * (values[b, i] * weight_before - sum_before)
+            weight_before += weights[b, i]
+            sum_before += weights[b, i] * values[b, i]
+        found[b] = total
+    return found
 
 
 def quality(scored: Scored) -> Vector:
@@ -42,11 +55,11 @@ def quality(scored: Scored) -> Vector:
 
 
 def gini_of_links(scored: Scored) -> Vector:
-    return _gini(scored, recalibrated_link(scored))
+    return _gini(scored, scored.once(recalibrated_link))
 
 
 def gini_of_risks(scored: Scored) -> Vector:
-    return _gini(scored, expit(recalibrated_link(scored)))
+    return _gini(scored, expit(scored.once(recalibrated_link)))
 
 
 DEVIANCE = Mean(constant(2 * BAD_LOG_LOSS))

@@ -15,6 +15,7 @@ TOLERANCE = 1e-10  # on the gain that is left, relative to the loss
 REUSE = 1e-3  # the information matrix is kept while each step cuts the gain that is left to this share
 RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
 CREEPING = 0.25  # on the way to infinity, each step leaves 1/e of the gain
+NEARLY, HURRY = 1e-4, 3.0  # where such steps have this share of the loss to gain, they go this much further
 SINGULAR = 1e-7
 MOST_CUTS = 50  # of a step that loses, each to a quarter
 
@@ -44,17 +45,22 @@ def newton(
                 for j in range(each):
                     gradient[k * each + j] = dot(x[j], residual[k * rows :])
             gain = pivot = np.inf
-            for fresh in range(iteration == 0, 2):
-                if fresh:
+            is_fresh = iteration == 0
+            while True:  # a loop, so that what it calls is compiled only once
+                if is_fresh:
                     factor = _information(x, outcome, w, link, curvature)
                     pivot = cholesky(factor)
                 solve(factor, gradient, step)
                 gain = dot(gradient, step) / 2
-                if gain < REUSE * gain_before:
+                if is_fresh or gain < REUSE * gain_before:
                     break
+                is_fresh = True
             if cautious and (pivot < SINGULAR or (iteration > 2 and gain > CREEPING * gain_before)):
                 break
-            gain_before, loss_before, finished = gain, loss, gain < TOLERANCE * (loss + 0.1)
+            finished = gain < TOLERANCE * (loss + 0.1)
+            if not cautious and not finished and 0 < CREEPING * gain_before < gain < NEARLY * loss:
+                add_scaled(step, HURRY, step)
+            gain_before, loss_before = gain, loss
             for _ in range(MOST_CUTS):
                 for i in range(size):
                     trial[i] = link[i]
@@ -72,8 +78,9 @@ def newton(
             if finished:
                 running = 0
                 for k in range(links):
+                    after, before = trial[k * rows :], link[k * rows :]
                     for i in range(rows):
-                        running += (w[i] > 0) & (abs(trial[k * rows + i] - link[k * rows + i]) > RUNAWAY)
+                        running += (w[i] > 0) & (abs(after[i] - before[i]) > RUNAWAY)
                 status = SEPARATED if running else CONVERGED
                 break
             link, trial = trial, link

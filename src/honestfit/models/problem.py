@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, cached
 from honestfit.core.linear_algebra import ROUNDING, combine, orthonormalise
 from honestfit.families import Outcome
 from honestfit.families.likelihood import link_count, loss_and_residual
@@ -28,7 +28,7 @@ class Solution(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Remembers):
     columns: Matrix  # the intercept's first
     outcome: Outcome
     offset: Vector
@@ -72,6 +72,13 @@ class Problem:
         narrow = self.narrowed(keep)
         solution = from_scratch(narrow, weights)
         return solution, loss_and_residual(self.outcome, weights, narrow.link(solution.coefficients))[1]
+
+    @cached
+    def containing(self) -> dict[int, list[int]]:
+        """For each term that has columns, the interactions that it is a part of."""
+        parts = {int(term): frozenset(self.terms[term]) for term in np.unique(self.owners[1:])}
+        interactions = [term for term in parts if len(parts[term]) > 1]
+        return {term: [other for other in interactions if parts[term] < parts[other]] for term in parts}
 
     @cached
     def full_fit(self) -> tuple[Matrix, Matrix, Solution, Vector]:

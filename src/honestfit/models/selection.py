@@ -8,6 +8,7 @@ import numpy as np
 from honestfit.core.arrays import Vector, ratio
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.families.likelihood import derivatives
+from honestfit.models.dropping import Dropping
 from honestfit.models.newton import information
 from honestfit.models.problem import Problem, Solution, Solver, for_one_use, from_scratch, lengths, widened
 
@@ -20,23 +21,22 @@ class Backward:
     observed: Vector | None = None  # for stacked imputations: each term's share of real values
 
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
-        rows, owners = np.flatnonzero(weights), problem.owners
+        rows, owners, links = np.flatnonzero(weights), problem.owners, problem.links
         own, counts = problem.take(rows), weights[rows]
-        kept = {int(term): frozenset(problem.terms[term]) for term in np.unique(owners[1:])}
-        protected, widths = set(owners[problem.protected]), np.bincount(owners[1:]).tolist()
+        containing, widths = problem.containing, np.bincount(owners[1:]).tolist()
+        kept, protected = dict.fromkeys(reversed(containing)), set(owners[problem.protected])
         keep, current = np.ones(len(owners), bool), from_scratch(own, counts)
-        links = problem.links
+        shares = [1.0] * len(problem.terms) if self.observed is None else self.observed.tolist()
         deviance = functools.partial(own.outcome.deviance, rows=counts.sum())
-        shares = np.ones(len(problem.terms)) if self.observed is None else self.observed
         without = dict.fromkeys(kept, current)
         while True:
             # Dropping terms never improves a fit, so an earlier step's fit bounds a term's worth from below.
             # Only a term whose bound is the lowest needs fitting again.
-            now, refitted = deviance(current.loss), set()
+            now, refitted, dropping = deviance(current.loss), set(), Dropping(own, counts, keep, current)
             worth = {
                 term: self._worth(shares[term] * (deviance(without[term].loss) - now), links * widths[term])
-                for term in reversed(kept)
-                if term not in protected and not any(kept[term] < other for other in kept.values())
+                for term in kept
+                if term not in protected and kept.keys().isdisjoint(containing[term])
             }
             while True:
                 weakest = min(worth, key=worth.__getitem__, default=None)
@@ -45,7 +45,7 @@ class Backward:
                 if weakest in refitted:
                     break
                 refitted.add(weakest)
-                smaller = without[weakest] = from_scratch(own.narrowed(keep & (owners != weakest)), counts)
+                smaller = without[weakest] = dropping.fit_without(owners == weakest)
                 gain = shares[weakest] * (deviance(smaller.loss) - now)
                 worth[weakest] = self._worth(gain, links * (current.rank - smaller.rank))
             del kept[weakest]

@@ -22,6 +22,7 @@ from honestfit.resampling.schemes import Folds, Scheme
 BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
 
 T = TypeVar("T")
+HARRELLS_VIEWS, LEFT_OUT = ("training", "original"), ("left_out",)
 Values = dict[str, Matrix]  # one metric's value in each resample, by view
 
 
@@ -76,26 +77,22 @@ class Refits:
             "separated": separated,
         }
 
-    def measure(self, metrics: Sequence[Metric]) -> dict[Metric, Values]:
-        new = [metric for metric in metrics if metric not in self._values]
-        pooled = [metric for metric in new if self._pools(metric)]
-        if each := [metric for metric in new if metric not in pooled]:
-            parts = list(self._over_blocks(functools.partial(self._measure_block, each)))
-            for metric in each:
-                views = next(values[metric] for _, values in parts if values)
-                self._values[metric] = {
-                    view: self._placed([(kept, values[metric][view]) for kept, values in parts if values])
-                    for view in views
-                }
-        if pooled:
+    def measure(self, metrics: Sequence[Metric], views: Sequence[str]) -> dict[Metric, Values]:
+        """Each metric is measured once in each view."""
+        new = [(metric, view) for metric in metrics for view in views if (metric, view) not in self._values]
+        if each := [(metric, view) for metric, view in new if not self._pools(metric)]:
+            blocks = list(self._over_blocks(functools.partial(self._measure_block, each)))
+            for k, wanted in enumerate(each):
+                self._values[wanted] = self._placed([(kept, values[k]) for kept, values in blocks if kept])
+        if pooled := [metric for metric, _ in new if self._pools(metric)]:
 
             def measure(repeat: Repeat) -> list[Matrix]:
                 return [metric.compute(repeat.seen_by(metric)) for metric in pooled]
 
             repeats = list(parallel.in_threads(measure, self.repeats, self.options.jobs))
             for metric, values in zip(pooled, zip(*repeats, strict=True), strict=True):
-                self._values[metric] = {"left_out": np.concatenate(values)}
-        return {metric: self._values[metric] for metric in metrics}
+                self._values[metric, "left_out"] = np.concatenate(values)
+        return {metric: {view: self._values[metric, view] for view in views} for metric in metrics}
 
     @property
     def pooled(self) -> list[Scored]:
@@ -130,8 +127,8 @@ class Refits:
         )
 
     @cached
-    def _values(self) -> dict[Metric, Values]:
-        """What has been measured so far."""
+    def _values(self) -> dict[tuple[Metric, str], Matrix]:
+        """What has been measured so far, by metric and view."""
         return {}
 
     @cached
@@ -141,25 +138,23 @@ class Refits:
     def _pools(self, metric: Metric) -> bool:
         return isinstance(self.scheme, Folds) and (metric.pooled or not self.scheme.rankable)
 
-    def _measure_block(self, metrics: list[Metric], block: range) -> tuple[list[int], dict[Metric, Values]]:
+    def _measure_block(self, wanted: list[tuple[Metric, str]], block: range) -> tuple[list[int], list[Matrix]]:
         if not (kept := self._working(block)):
-            return kept, {}
-        predictions = Predictions.merge(
-            [self.fits[i].predict(self.cases.design) for i in kept], np.concatenate
-        )
+            return kept, []
+        predictions = Predictions.merge([self.fits[i].predict(self.cases.design) for i in kept], _stacked)
         training = self.scheme.training(block)
         rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
         predictions = self._with_cutoffs(predictions, training[rows])
-        weights = {"left_out": self.scheme.testing(block, training)}
-        if self.scheme.with_replacement:
-            weights |= {"training": training, "original": np.ones_like(training)}
-        views = {
-            view: Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows]))
-            for view, counts in weights.items()
-        }
-        return kept, {
-            metric: {view: metric.compute(scored) for view, scored in views.items()} for metric in metrics
-        }
+
+        @functools.cache
+        def seen(view: str) -> Scored:
+            if view == "left_out":
+                counts = self.scheme.testing(block, training)
+            else:
+                counts = training if view == "training" else np.ones_like(training)
+            return Scored(self.cases.outcome, predictions, self.cases.weighted(counts[rows]))
+
+        return kept, [metric.compute(seen(view)) for metric, view in wanted]
 
     def _left_out_pieces(self, block: range) -> list[tuple[int, Indices, Predictions, Matrix]]:
         assert isinstance(self.scheme, Folds)
@@ -194,6 +189,10 @@ class Refits:
         blocks = blocks_of(range(len(self.scheme)), len(self.cases), self.options.jobs, len(self.scheme))
         results = parallel.in_threads(work, blocks, self.options.jobs)
         return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)
+
+
+def _stacked(arrays: list[Matrix]) -> Matrix:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def blocks_of(resamples: range, rows: int, jobs: int | None, most: int) -> list[range]:

@@ -53,7 +53,7 @@ class Bootstrap(_TestsOnTheRest):
     def training(self, block: range) -> Matrix:
         size, rng = int(self.units.max()) + 1, stream(self.seed, "bootstrap")
         rng.bit_generator.advance(block.start * size)  # type: ignore[attr-defined]
-        counts = _tally((rng.random((len(block), size)) * size).astype(np.intp), size)
+        counts = _tally(rng.random((len(block), size)), size, size)
         return counts if size == len(self.units) else counts.take(self.units, axis=1)
 
 
@@ -77,7 +77,7 @@ class Supplied(_TestsOnTheRest):
         return len(self.resamples)
 
     def training(self, block: range) -> Matrix:
-        return _tally(self.resamples[block.start : block.stop], self.rows)
+        return _tally(self.resamples[block.start : block.stop].astype(np.float64), 1, self.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +149,7 @@ class Pairs:
         return ((self.units != left_out[:, :1]) & (self.units != left_out[:, 1:])).astype(np.float64)
 
     def testing(self, block: range, training: Matrix) -> Matrix:
-        return _tally(self.pairs[block.start : block.stop], len(self.units))
+        return _tally(self.pairs[block.start : block.stop].astype(np.float64), 1, len(self.units))
 
 
 def _bootstrap(cases: Cases, options: Options) -> Scheme:
@@ -193,9 +193,10 @@ def enough_repeats(cases: Cases) -> int:
 
 
 @kernel
-def _tally(draws: Indices, size: int) -> Matrix:
+def _tally(draws: Matrix, scale: int, size: int) -> Matrix:
+    """How often each row is drawn. A draw times `scale`, rounded down, is a row."""
     counts = np.zeros((len(draws), size))
     for b in range(len(draws)):
         for drawn in draws[b]:
-            counts[b, drawn] += 1
+            counts[b, int(drawn * scale)] += 1
     return counts

@@ -95,7 +95,7 @@ def learning_curve(learner: Learner, assessment: Assessment) -> LearningCurve:
                     raise
                 continue
             refits = replace(whole, fits=fits)
-        estimate = mean_defined(refits.measure([metric])[metric]["left_out"])
+        estimate = mean_defined(refits.measure([metric], ["left_out"])[metric]["left_out"])
         replicates[parts] = reweighted(refits.repeats, cases.units, [metric], options)[metric]
         ends = limits(metric, estimate, spread(replicates[parts]), sample)[:2]
         rows = round(scheme.training(range(folds.folds)).sum(axis=1).mean())

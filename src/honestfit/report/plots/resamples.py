@@ -17,7 +17,7 @@ MOST_TERMS = 20
 def optimism(result: Validation, ax: Axes) -> None:
     """The plot of R's auc.adjust."""
     lead, name = result.lead, result.lead.metric.in_sentence
-    values = result.assessment.refits.measure([lead.metric])[lead.metric]
+    values = result.assessment.refits.measure([lead.metric], ["training", "original"])[lead.metric]
     boxes = [values[view][np.isfinite(values[view])] for view in ("training", "original")]
     names = [f"{lead.metric.name}.boot", f"{lead.metric.name}.orig"]
     fill = {"boxprops": {"facecolor": "#e2e6eb"}, "medianprops": {"color": "black"}, "patch_artist": True}
