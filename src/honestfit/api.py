@@ -134,7 +134,8 @@ def update(
     `how` is "closed-test", which takes the simplest update that the data call for, or "intercept", "slope"
     or "refit". `add` names new terms, such as a marker.
     """
-    model = load_model(model) if isinstance(model, str | os.PathLike) else model
+    if isinstance(model, str | os.PathLike):
+        model = load_model(model)
     if not isinstance(found := _unwrapped(model), Model):
         raise InputError("update needs result.model, a published model, or the path of a saved one.")
     return Result(updating.update(data, found, y, options), model.inputs)
@@ -209,10 +210,6 @@ def _validated(cases: Cases, options: Options, with_harrell: bool = False) -> Re
 
 
 def _unwrapped(model: Any) -> Any:
-    return (
-        model.study.model
-        if isinstance(model, Result)
-        else model.study
-        if isinstance(model, FinalModel)
-        else model
-    )
+    if isinstance(model, Result):
+        return model.study.model
+    return model.study if isinstance(model, FinalModel) else model

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from honestfit.core.text import reworded
-from honestfit.report.phrases import Section
+from honestfit.report.phrases import UNDEFINED, Section
 
 LONGEST_FIGURE = 36  # characters; a column with a longer cell holds words
 
@@ -71,6 +71,6 @@ def blocks_of(section: Section, caption: str = "", role: str = "body") -> Iterat
 
 
 def _are_words(cells: list[str]) -> bool:
-    filled = [cell for cell in cells if cell and cell != "n/a"]
+    filled = [cell for cell in cells if cell and cell != UNDEFINED]
     lettered = sum(cell[0].isalpha() for cell in filled)
     return lettered > len(filled) / 2 or any(len(cell) > LONGEST_FIGURE for cell in filled)

@@ -61,17 +61,17 @@ def _validation(model: Model) -> str:
         f"The model was fitted to {count(found['rows'], 'row')}{events}. These figures are for new cases "
         f"like those, estimated by {found['method']}. It may do worse elsewhere."
     )
-    rate = found.get("prevalence")
-    return words + (f" Its risks and these figures are for a prevalence of {rate:g}." if rate else "")
+    if rate := found.get("prevalence"):
+        words += f" Its risks and these figures are for a prevalence of {rate:g}."
+    return words
 
 
 def _figures(model: Model) -> list[list[str]]:
     known = {metric.name: metric for group in catalogue(model.family, model.options) for metric in group}
     rows = []
     for name, found in model.performance.get("metrics", {}).items():
-        estimate, low, high = (
-            math.nan if found.get(k) is None else found[k] for k in ("estimate", "low", "high")
-        )
+        stored = (found.get(part) for part in ("estimate", "low", "high"))
+        estimate, low, high = (math.nan if value is None else value for value in stored)
         metric = known.get(name)
         rows.append([metric.label if metric else name, figure(estimate, metric), span(low, high, metric)])
     return rows

@@ -8,34 +8,39 @@ import numpy as np
 from honestfit.core.errors import listing
 from honestfit.estimates import classes
 from honestfit.estimates.curves import Source
+from honestfit.report.performance import FAIR_SHIFT, FAIR_SLOPE
 from honestfit.report.phrases import UNDEFINED, Section, with_interval
+
+SPLITS = {
+    "Class": "Each class against all the others.",
+    "Cut": "Slopes that differ speak against proportional odds.",
+    "Pair": "The cases of two classes, ranked by the ratio of those two risks.",
+}
 
 
 def sections(source: Source, where: str = "") -> list[Section]:
-    family = source.cases.family
-    if not family.classes:
+    if not source.cases.family.classes:
         return []
-    tables = [
-        ("Class", "Each class against all the others.", classes.by_class(source)),
-        ("Cut", "Slopes that differ speak against proportional odds.", classes.by_cut(source)),
-        (
-            "Pair",
-            "The cases of two classes, ranked by the ratio of those two risks.",
-            classes.by_pair(source),
-        ),
-    ]
+    tables = {
+        "Class": classes.by_class(source),
+        "Cut": classes.by_cut(source),
+        "Pair": classes.by_pair(source),
+    }
     found = [
-        Section(f"By {split.lower()}{where}", [f"{words} With 95% intervals."], _grid(split, table))
-        for split, words, table in tables
+        Section(f"By {split.lower()}{where}", [f"{SPLITS[split]} With 95% intervals."], _grid(split, table))
+        for split, table in tables.items()
         if table
     ]
-    grid = [["Observed", *family.classes]] + [
-        [str(name), *(f"{share:.1%}" if np.isfinite(share) else UNDEFINED for share in row)]
-        for name, row in classes.confusion(source).iterrows()
-    ]
+    return [*found, _confusion(source, where)]
+
+
+def _confusion(source: Source, where: str) -> Section:
+    grid = [["Observed", *source.cases.family.classes]]
+    for name, row in classes.confusion(source).iterrows():
+        grid.append([str(name), *(f"{share:.1%}" if np.isfinite(share) else UNDEFINED for share in row)])
     words = "Of each observed class's cases, the share for which each class is predicted to be the likeliest"
     corrected = ", corrected for optimism" if source.sample().corrected else ""
-    return [*found, Section(f"Confusion matrix{where}", [f"{words}{corrected}."], grid)]
+    return Section(f"Confusion matrix{where}", [f"{words}{corrected}."], grid)
 
 
 def _grid(split: str, table: classes.Table) -> list[list[str]]:
@@ -56,25 +61,26 @@ def facts(source: Source) -> dict[str, Any]:
     return {"classes": family.classes, **figures, "confusion": classes.confusion(source).to_dict("index")}
 
 
-def wrong_levels(source: Source, whose: str, fair_shift: float) -> Iterator[str]:
+def wrong_levels(source: Source, whose: str) -> Iterator[str]:
     """Only where the interval excludes the ideal, and the estimate is far enough from it to matter."""
     shifts = {name: own["calibration_intercept"] for name, own in classes.by_class(source).items()}
     faults = {
-        "too high": [name for name, e in shifts.items() if e.high < 0 and e.estimate < -fair_shift],
-        "too low": [name for name, e in shifts.items() if e.low > 0 and e.estimate > fair_shift],
+        "too high": [name for name, e in shifts.items() if e.high < 0 and e.estimate < -FAIR_SHIFT],
+        "too low": [name for name, e in shifts.items() if e.low > 0 and e.estimate > FAIR_SHIFT],
     }
     if found := [f"{fault} for {listing(map(repr, names))}" for fault, names in faults.items() if names]:
         yield f"{whose} predicted risks are {' and '.join(found)}."
 
 
-def uneven_cuts(source: Source, fair_slope: tuple[float, float]) -> Iterator[str]:
+def uneven_cuts(source: Source) -> Iterator[str]:
     slopes = {name: own["calibration_slope"] for name, own in classes.by_cut(source).items()}
     known = [name for name, found in slopes.items() if np.isfinite(found.low + found.high)]
     if not known:
         return
-    least, most = (pick(known, key=lambda name: slopes[name].estimate) for pick in (min, max))
+    least = min(known, key=lambda name: slopes[name].estimate)
+    most = max(known, key=lambda name: slopes[name].estimate)
     low, high = slopes[least], slopes[most]
-    if low.high < high.low and low.estimate < fair_slope[0] * high.estimate:
+    if low.high < high.low and low.estimate < FAIR_SLOPE[0] * high.estimate:
         yield (
             f"Proportional odds fits badly: the calibration slope is {low.estimate:.2f} for {least}, but "
             f"{high.estimate:.2f} for {most}. Try model='multinomial'."
@@ -89,17 +95,18 @@ def absent(source: Source) -> Iterator[str]:
 
 def methods(source: Source) -> Iterator[str]:
     family = source.cases.family
+    if not family.classes:
+        return
     if family.cuts:
         yield (
             f"The classes were, in order, {', '.join(family.classes)}. The ordinal C is the mean of the AUCs "
             "of all pairs of classes. Calibration was assessed for each class and each cut."
         )
-    elif family.classes:
+    else:
         yield (
             f"The classes were {', '.join(family.classes)}, so the polytomous discrimination index is "
             f"{family.chance:.3g} by chance. Calibration was assessed for each class against the rest."
         )
-    if family.classes:
-        yield "The Brier score is summed over the classes."
-        if source.options.penalty in ("lasso", "elastic-net") and family.links > 1:
-            yield "The penalty kept or dropped each column for all classes at once."
+    yield "The Brier score is summed over the classes."
+    if source.options.penalty in ("lasso", "elastic-net") and family.links > 1:
+        yield "The penalty kept or dropped each column for all classes at once."

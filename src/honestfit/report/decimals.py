@@ -24,6 +24,5 @@ def evenly(values: Collection[float]) -> list[str]:
 
 def even_spans(lows: Collection[float], highs: Collection[float]) -> list[str]:
     ends = evenly([*lows, *highs])
-    return [
-        low and f"{low} to {high}" for low, high in zip(ends[: len(lows)], ends[len(lows) :], strict=True)
-    ]
+    pairs = zip(ends[: len(lows)], ends[len(lows) :], strict=True)
+    return [f"{low} to {high}" if low else "" for low, high in pairs]

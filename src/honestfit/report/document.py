@@ -9,13 +9,15 @@ from typing import NamedTuple
 from honestfit.report import opening, participants
 from honestfit.report.blocks import Block, Document, Grid, Heading, Paragraph, Picture, blocks_of
 from honestfit.report.chapters import Chapter
+from honestfit.report.comparison import of_one_model
 from honestfit.report.methods import evaluation_methods, methods
 from honestfit.report.phrases import Section
 from honestfit.report.planning import against_riley
 from honestfit.report.plots import plots_of
 from honestfit.report.repeat import repeat
-from honestfit.report.sections import sections, side_by_side
+from honestfit.report.sections import sections
 from honestfit.report.tripod import checklist
+from honestfit.report.validation import methods_side_by_side
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.noise import NoiseStudy
@@ -77,10 +79,10 @@ class _Draft:
 
     def __init__(self, study: object) -> None:
         self.chapters: dict[Chapter, list[Block]] = {chapter: [] for chapter in Chapter}
-        self.pictures = {
-            kind: Picture(kind, "Outside data. " * kind.startswith("external-") + plot.caption)
-            for kind, plot in plots_of(study).items()
-        }
+        self.pictures: dict[str, Picture] = {}
+        for kind, plot in plots_of(study).items():
+            where = "Outside data. " if kind.startswith("external-") else ""
+            self.pictures[kind] = Picture(kind, where + plot.caption)
 
     def add(self, chapter: Chapter, blocks: Iterable[Block]) -> None:
         self.chapters[chapter] += blocks
@@ -99,10 +101,11 @@ class _Draft:
             own = self.chapters[chapter]
             first_heading = next((i for i, block in enumerate(own) if isinstance(block, Heading)), len(own))
             own[first_heading:first_heading] = self._take(kinds)
-        self.add(Chapter.FURTHER, self._take(("",)))
-        return [
-            block for chapter, own in self.chapters.items() if own for block in (Heading(chapter.value), *own)
-        ]
+        self.add(Chapter.FURTHER, self.pictures.values())
+        filled = {chapter: own for chapter, own in self.chapters.items() if own}
+        if list(filled) == [Chapter.FURTHER]:  # that heading makes no sense with nothing before it
+            return filled[Chapter.FURTHER]
+        return [block for chapter, own in filled.items() for block in (Heading(chapter.value), *own)]
 
     def _take(self, starts: tuple[str, ...]) -> list[Picture]:
         kinds = dict.fromkeys(kind for start in starts for kind in self.pictures if kind.startswith(start))
@@ -119,10 +122,7 @@ def document(study: object) -> Document:
         _add_methods_and_model(draft, study)
         draft.add(Chapter.CHECKLIST, checklist(study))
     draft.place([section for section in found if section.title], Chapter.FURTHER)
-    blocks = draft.finished()
-    if all(draft.chapters[chapter] == [] for chapter in Chapter if chapter is not Chapter.FURTHER):
-        blocks = blocks[1:]  # nothing came before these results
-    return Document(opening.title(study), _numbered(blocks))
+    return Document(opening.title(study), _numbered(draft.finished()))
 
 
 def _add_main_results(draft: _Draft, study: object, untitled: list[Section]) -> None:
@@ -158,9 +158,8 @@ def _add_participants(draft: _Draft, study: Validation | Evaluation | Comparison
     draft.add(Chapter.PARTICIPANTS, [*participants.characteristics(study), flow])
     for name, one in each.items():
         if isinstance(one, Validation) and not one.is_fixed:
-            draft.add(
-                Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=name and f"{name}: ")]
-            )
+            opener = f"{name}: " if name else ""
+            draft.add(Chapter.PARTICIPANTS, [Paragraph(participants.size(one.cases), opener=opener)])
     if validations := {name: one for name, one in each.items() if isinstance(one, Validation)}:
         draft.place([against_riley(validations)], Chapter.PARTICIPANTS)
     if isinstance(first, Validation) and first.external:
@@ -175,18 +174,18 @@ def _add_methods_and_model(draft: _Draft, study: Validation | Evaluation | Compa
         case Validation():
             draft.place([methods(study, plots)], Chapter.METHODS)
             draft.place(sections(study.model), Chapter.MODEL)
-            draft.place(sections(study.hazards) if study.hazards else [], Chapter.MODEL)
+            if study.hazards:
+                draft.place(sections(study.hazards), Chapter.MODEL)
             draft.place([repeat({"": study})], Chapter.REPEAT)
             if study.options.method != "all":
-                draft.place([side_by_side(study)], Chapter.PERFORMANCE)
+                draft.place([methods_side_by_side(study)], Chapter.PERFORMANCE)
         case Evaluation():
             draft.place([evaluation_methods(study, plots)], Chapter.METHODS)
             draft.place(sections(study.model), Chapter.MODEL)
         case Comparison():
             for name, result in study.results.items():
                 draft.place([methods(result, [], f"Methods: {name}")], Chapter.METHODS)
-                own = [replace(s, title=f"{s.title}: {name}") for s in sections(result.model)]
-                draft.place(own, Chapter.MODEL)
+                draft.place(of_one_model(name, sections(result.model)), Chapter.MODEL)
             if study.best:
                 draft.place([methods(study.best, [], "Methods: the best model")], Chapter.METHODS)
             draft.place([Section("Methods: differences", [PAIRED])], Chapter.METHODS)

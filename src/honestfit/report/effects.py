@@ -12,12 +12,15 @@ from honestfit.models.wald import wald_tests
 from honestfit.report.phrases import Section, with_interval
 
 SMALLEST_P = 0.0001
-EFFECTS, TESTS = "Effects", "Wald tests"
 
 
 def effect_sections(model: Model) -> list[Section]:
-    found = [] if (table := _contrasts(model)) is None else [_effects(model, table)]
-    return found + ([_tests(model)] if model.uncertainty and model.terms else [])
+    found = []
+    if (table := _contrasts(model)) is not None:
+        found.append(_effects(model, table))
+    if model.uncertainty and model.terms:
+        found.append(_tests(model))
+    return found
 
 
 def references_in_words(model: Model) -> list[str]:
@@ -39,28 +42,31 @@ def effect_facts(model: Model) -> dict[str, Any]:
 
 def _contrasts(model: Model) -> pd.DataFrame | None:
     """Only where the coefficients are shown as ratios too: a penalty or a selection biases them."""
+    if not (model.uncertainty or model.imputer):
+        return None
     try:
-        table = contrasts(model) if model.uncertainty or model.imputer else None
+        table = contrasts(model)
     except InputError:
         return None
-    return None if table is None or table.empty else table
+    return None if table.empty else table
 
 
 def _effects(model: Model, table: pd.DataFrame) -> Section:
     ratio = model.family.ratio
     shown = [ratio, f"{ratio}_low", f"{ratio}_high"] if ratio else ["difference", "low", "high"]
-    heading = ratio_in_words(model.family) + " (95% interval)" * bool(model.uncertainty)
+    heading = ratio_in_words(model.family) + (" (95% interval)" if model.uncertainty else "")
     figures = table[shown].set_axis(["estimate", "low", "high"], axis=1).itertuples()
     grid = [["Comparison", heading]]
     for row, found in zip(table.to_dict("records"), figures, strict=True):
-        whose, at = f"{row['of']}: " if "of" in row else "", f", at {row['at']}" if row["at"] else ""
+        whose = f"{row['of']}: " if "of" in row else ""
+        at = f", at {row['at']}" if row["at"] else ""
         cell = with_interval(found) if ratio else _difference(found)
         grid.append([f"{whose}{row['predictor']}: {row['value']} against {row['against']}{at}", cell])
     words = (
         "A number's upper quartile against its lower (or the ends of its range, where those coincide), and "
         "each level against the first, with the other predictors held still."
     )
-    return Section(EFFECTS, [words], grid)
+    return Section("Effects", [words], grid)
 
 
 def _difference(found: Any) -> str:
@@ -78,4 +84,4 @@ def _tests(model: Model) -> Section:
         degrees = f"{row['degrees']} and {row['error_degrees']:.0f}" if "f" in row else str(row["degrees"])
         grid.append([name, f"{row[statistic]:.2f}", degrees, p])
     words = "Each tests that all of a term's coefficients are 0. A predictor's include its interactions'."
-    return Section(TESTS, [words], grid)
+    return Section("Wald tests", [words], grid)

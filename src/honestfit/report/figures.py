@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from honestfit.core.errors import InputError, listing
 from honestfit.report.lettering import make_legible
-from honestfit.report.plots import plots_of, why_not
+from honestfit.report.plots import plots_of, refuse_with_reason
 
 STYLE: Any = {
     "text.parse_math": False,  # users' names stay text
@@ -46,10 +46,12 @@ class _Displayed(Figure):
 
 def draw(study: object, kind: str | None, ax: Axes | None, own_fonts: bool = True) -> Figure:
     plots = plots_of(study)
-    if (chosen := plots.get(kind or next(iter(plots), ""))) is None:
-        why_not(study, kind)
+    main = next(iter(plots), "")
+    if (chosen := plots.get(kind or main)) is None:
+        refuse_with_reason(study, kind)
         others = f"It has: {listing(plots)}." if plots else "It has none."
-        raise InputError(f"This result has no {repr(kind) + ' ' if kind else ''}plot. {others}")
+        wanted = f"{kind!r} plot" if kind else "plot"
+        raise InputError(f"This result has no {wanted}. {others}")
     with _styled(STYLE):
         ax = ax or _Displayed(figsize=(chosen.width, chosen.height), layout="constrained").subplots()
         chosen.draw(ax)

@@ -7,6 +7,16 @@ from honestfit.studies.learning_curve import LearningCurve
 
 MOST_SHOWN = 15
 LITTLE = 0.01  # a gain in the AUC, or the like, that would not change anyone's mind
+CAVEAT = "Predictors that carry the same information can hide each other, and none is shown to be a cause."
+ANSWERS = {
+    "probably": "Probably: the curve is still improving, though the next doubling usually gains less.",
+    "little": "They would narrow the intervals, but hardly improve this model: its curve is level.",
+    "unclear": "They would narrow the intervals. These data cannot tell if the model would improve.",
+}
+NO_ANSWER = (
+    "These data cannot tell. The model is not clearly better than chance: there may be nothing to learn, "
+    "or too few rows to learn it."
+)
 
 
 def importance_verdict(found: Importance) -> str:
@@ -28,12 +38,10 @@ def importance_verdict(found: Importance) -> str:
 def importance_sections(found: Importance) -> list[Section]:
     shown, metric = found.table.head(MOST_SHOWN), found.metric
     grid = [["", f"Loss in {metric.in_sentence}", "95% interval", "Clearly above 0"]] + [
-        [name, figure(loss, metric), span(low, high, metric), "yes" * clear]
+        [name, figure(loss, metric), span(low, high, metric), "yes" if clear else ""]
         for name, loss, low, high, clear in shown.itertuples()
     ]
-    about = [
-        "Predictors that carry the same information can hide each other, and none is shown to be a cause."
-    ]
+    about = [CAVEAT]
     if len(shown) < len(found.table):
         about.append(f"These are the first {len(shown)} of {len(found.table):,}.")
     if found.unused:
@@ -69,16 +77,7 @@ def curve_verdict(curve: LearningCurve) -> str:
         f"{before} to {after}, a gain of {figure(gain.estimate, metric)} (95% interval "
         f"{span(gain.low, gain.high, metric)})."
     )
-    answer = {
-        "probably": "Probably: the curve is still improving, though the next doubling usually gains less.",
-        "little": "They would narrow the intervals, but hardly improve this model: its curve is level.",
-        "unclear": "They would narrow the intervals. These data cannot tell if the model would improve.",
-    }[curve_answer(curve)]
-    if _shows_nothing(curve):
-        answer = (
-            "These data cannot tell. The model is not clearly better than chance: there may be nothing to "
-            "learn, or too few rows to learn it."
-        )
+    answer = NO_ANSWER if _shows_nothing(curve) else ANSWERS[curve_answer(curve)]
     return f"Would more rows help? {answer} {evidence}"
 
 

@@ -21,7 +21,9 @@ def as_page(study: object) -> str:
 
 def as_notebook_cell(study: object) -> str:
     blocks: list[Block] = [block for section in sections(study) for block in blocks_of(section)]
-    blocks += [Picture(kind, plot.caption) for kind, plot in plots_of(study).items()][:1]
+    if plots := plots_of(study):
+        main = next(iter(plots))
+        blocks.append(Picture(main, plots[main].caption))
     return _filled("body.html", study, blocks=blocks)
 
 

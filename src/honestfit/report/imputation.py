@@ -16,10 +16,10 @@ def imputation(result: Validation) -> str:
         return AS_LEARNED
     if not result.imputations:
         return RELEARNED
+    clues = result.cases.family.clues_in_words
     sentences = [
         f"For fitting, missing predictors were imputed by chained equations ({CYCLES} cycles of predictive "
-        f"mean matching with {NEAREST} donors) from the other predictors and "
-        f"{result.cases.family.clues_in_words}: "
+        f"mean matching with {NEAREST} donors) from the other predictors and {clues}: "
         f"{result.imputations} times for the final model, and {min(result.imputations, IN_A_RESAMPLE)} times "
         "within each resample, from its training rows.",
         *_pooling(result),
@@ -29,7 +29,8 @@ def imputation(result: Validation) -> str:
 
 
 def _pooling(result: Validation) -> list[str]:
-    options, tested = result.options, result.update and len(result.update.shares) > 1
+    options = result.options
+    tested = result.update is not None and len(result.update.shares) > 1
     if not (options.select or options.penalty in SHRINKING_PENALTIES or tested):
         if result.model.uncertainty:
             return [

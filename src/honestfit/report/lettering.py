@@ -48,11 +48,8 @@ def _is_plain(words: str) -> bool:
 def _family_with(letter: str) -> str | None:
     fonts = font_manager.fontManager.ttflist
     for font in sorted(fonts, key=lambda font: (font.weight != 400, "Sans" not in font.name, font.name)):
-        if (
-            font.style == "normal"
-            and not font.name.startswith(PLACEHOLDERS)
-            and ord(letter) in _codes(font.fname)
-        ):
+        is_usable = font.style == "normal" and not font.name.startswith(PLACEHOLDERS)
+        if is_usable and ord(letter) in _codes(font.fname):
             return font.name
     return None
 

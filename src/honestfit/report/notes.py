@@ -38,18 +38,17 @@ def evaluation_notes(evaluation: Evaluation) -> list[str]:
 def _about_the_model(result: Validation) -> Iterator[str]:
     cases, fit = result.cases, result.assessment.evidence.final.regression
     if (columns := len(cases.design.columns)) in SHORTLIST and columns >= len(cases) / WIDE:
-        yield (
-            f"The estimate holds only if these {columns} predictors were not picked beforehand on these rows."
-        )
+        predictors = f"these {columns} predictors"
+        yield f"The estimate holds only if {predictors} were not picked beforehand on these rows."
     if fit is None or result.update:
         return
     if fit.separated:
-        where = separators(cases, result.model)
+        culprits = separators(cases, result.model)
+        by = f" by {listing(culprits, 3)}" if culprits else ""
         remedies = [f"penalty={name!r}" for name in ("firth", "ridge") if name in cases.family.penalties]
         yield (
-            f"The outcome is separated{' by ' + listing(where, 3) if where else ''}: some coefficients "
-            "have no "
-            f"finite value, so calibration has no interval. {' or '.join(remedies)} keeps them finite."
+            f"The outcome is separated{by}: some coefficients have no finite value, so calibration has no "
+            f"interval. {' or '.join(remedies)} keeps them finite."
         )
     if not fit.used[1:].any() and not cases.design.spec.offset:
         yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
@@ -62,10 +61,8 @@ def _about_refits(result: Validation) -> Iterator[str]:
     for refits in result.assessment.all_refits:
         tally, name = refits.counts(), refits.scheme.name
         if tally["separated"]:
-            yield (
-                f"The outcome was separated in {tally['separated']} of {tally['requested']} {name} fits; "
-                "all are kept."
-            )
+            some = f"{tally['separated']} of {tally['requested']}"
+            yield f"The outcome was separated in {some} {name} fits; all are kept."
         if refits.errors:
             yield (
                 f"{len(refits.errors)} of {tally['requested']} {name} fits failed and were left out. "
@@ -75,22 +72,18 @@ def _about_refits(result: Validation) -> Iterator[str]:
 
 def _about_metrics(study: Validation | Evaluation, source: Source) -> Iterator[str]:
     defaults = catalogue(study.cases.family, study.options)[0]
-    if not study.options.metrics and (
-        absent := [m.in_sentence for m in defaults if m.name not in study.metrics]
-    ):
-        yield (
-            f"The model gives scores, not {study.cases.family.predicted}s, so there is no {listing(absent)}."
-        )
-    if undefined := [
-        f"{e.metric.in_sentence} ({e.undefined})" for e in study.metrics.values() if e.undefined
-    ]:
+    absent = [metric.in_sentence for metric in defaults if metric.name not in study.metrics]
+    if absent and not study.options.metrics:
+        predicted = study.cases.family.predicted
+        yield f"The model gives scores, not {predicted}s, so there is no {listing(absent)}."
+    undefined = [f"{e.metric.in_sentence} ({e.undefined})" for e in study.metrics.values() if e.undefined]
+    if undefined:
         yield f"Resamples left out because a metric had no value there: {listing(undefined)}."
     if {"ppv", "npv"} & study.metrics.keys():
-        plain, whose = source.scored.plain, "the population" if study.cases.is_weighted else "these data"
-        yield (
-            f"Predictive values and net benefit assume the event rate of {whose}, "
-            f"{plain.mean(plain.outcome.y).item():.1%}."
-        )
+        plain = source.scored.plain
+        rate = plain.mean(plain.outcome.y).item()
+        whose = "the population" if study.cases.is_weighted else "these data"
+        yield f"Predictive values and net benefit assume the event rate of {whose}, {rate:.1%}."
 
 
 def _about_methods(result: Validation) -> Iterator[str]:

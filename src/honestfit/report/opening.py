@@ -6,7 +6,7 @@ from honestfit.cases.cases import Cases
 from honestfit.families import Family
 from honestfit.formula.syntax import names_in
 from honestfit.models.model import Model
-from honestfit.report.phrases import count
+from honestfit.report.phrases import by_horizon, count, in_clusters
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.noise import NoiseStudy
@@ -61,8 +61,10 @@ def _about(cases: Cases, models: dict[str, str]) -> dict[str, str]:
 
 
 def _outside(study: Validation) -> dict[str, str]:
-    held_out = study.options.holdout and f"the rows held out by {study.options.holdout}"
-    return {"Outside data": _data(study.external.cases, held_out)} if study.external else {}
+    if study.external is None:
+        return {}
+    source = f"the rows held out by {study.options.holdout}" if study.options.holdout else None
+    return {"Outside data": _data(study.external.cases, source)}
 
 
 def _subject(cases: Cases) -> str:
@@ -73,12 +75,13 @@ def _subject(cases: Cases) -> str:
 
 
 def _when(family: Family) -> str:
-    return f", by time {family.horizon:g}" if family.horizon else ""
+    return f",{by_horizon(family)}" if family.horizon else ""
 
 
 def _model(model: Model) -> str:
     formula, family = model.template.formula, model.family
-    formula = formula if len(formula) <= LONGEST_FORMULA else formula[:LONGEST_FORMULA] + "…"
+    if len(formula) > LONGEST_FORMULA:
+        formula = formula[:LONGEST_FORMULA] + "…"
     words = model.description
     if model.regression and not model.is_published and family.regression not in words:
         words = words.replace(family.model, family.regression, 1)
@@ -89,6 +92,5 @@ def _data(cases: Cases, source: str | None = None) -> str:
     """A file's folder is left out, as it may name a person."""
     path = cases.account.path
     source = source or (Path(path).name if path else "a table in memory")
-    clusters = f" in {cases.unit_count:,} clusters" if cases.clustered else ""
     events = "" if cases.events is None else f", with {count(cases.events, 'event')}"
-    return f"{source}; {count(len(cases), 'row')} analysed{clusters}{events}"
+    return f"{source}; {count(len(cases), 'row')} analysed{in_clusters(cases)}{events}"

@@ -5,6 +5,7 @@ from typing import Any
 
 from honestfit.estimates.methods import METHODS
 from honestfit.metrics.base import Metric
+from honestfit.report.grids import transposed
 from honestfit.report.phrases import Section, with_interval
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.horizons import OverTime
@@ -34,7 +35,8 @@ def sections(study: OverTime[Any] | None, title: str = "Over time") -> list[Sect
 
 def differences_over_time(comparison: Comparison) -> Section:
     first = comparison.first
-    *_, last = horizons = first.cases.family.horizons
+    horizons = first.cases.family.horizons
+    last = horizons[-1]
     each = [*comparison.earlier.values(), comparison]
     grid = [["Horizon", *(f"{horizon:g}" for horizon in horizons)]]
     for model, differences in comparison.differences.items():
@@ -59,4 +61,4 @@ def _methods(each: Mapping[float, Any]) -> list[str]:
 
 
 def _upright(grid: list[list[str]]) -> list[list[str]]:
-    return grid if len(grid[0]) <= 1 + MOST_COLUMNS else list(map(list, zip(*grid, strict=True)))
+    return grid if len(grid[0]) <= 1 + MOST_COLUMNS else transposed(grid)

@@ -8,11 +8,13 @@ from typing import Any
 from honestfit.cases.cases import Cases
 from honestfit.core.checks import Rule
 from honestfit.core.errors import listing
+from honestfit.families import Family
 from honestfit.metrics.base import Metric
 from honestfit.resampling.schemes import Folds, Scheme
 
 UNDEFINED = "n/a"
 IN_THE_OUTCOMES_UNITS = ("mse", "mae")
+SHORT_NAMES = {"bootstrap": "Harrell", "cv": "k-fold", "loo": "Leave-one-out"}
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,21 @@ def count(number: int, noun: str) -> str:
 
 
 def rows_and_events(cases: Cases) -> str:
-    rows = count(len(cases), "row") + (f" in {cases.unit_count:,} clusters" if cases.clustered else "")
-    return (
-        rows if cases.events is None else f"{rows}, {count(cases.events, 'event')} ({cases.family.subject})"
-    )
+    events = "" if cases.events is None else f", {count(cases.events, 'event')} ({cases.family.subject})"
+    return count(len(cases), "row") + in_clusters(cases) + events
+
+
+def in_clusters(cases: Cases) -> str:
+    return f" in {cases.unit_count:,} clusters" if cases.clustered else ""
+
+
+def by_horizon(family: Family) -> str:
+    return f" by time {family.horizon:g}" if family.horizon else ""
+
+
+def short_name(method: str) -> str:
+    """For the head of a column, or a plot's key."""
+    return SHORT_NAMES.get(method, method.capitalize())
 
 
 def scheme_in_words(scheme: Scheme) -> str:

@@ -55,9 +55,8 @@ STRONG = 0.8  # an AUC or C from which the formulas fall short
 
 
 def development(plan: DevelopmentPlan) -> list[Section]:
-    opening = (
-        f"Plan for {_size(plan)} to develop a model with {count(plan.parameters, 'candidate parameter')}."
-    )
+    parameters = count(plan.parameters, "candidate parameter")
+    opening = f"Plan for {_size(plan)} to develop a model with {parameters}."
     grid = [["Criterion", "Rows"], *([CRITERIA[name], f"{rows:,}"] for name, rows in plan.criteria.items())]
     grid.append(["Riley's minimum", f"{plan.riley:,}"])
     if plan.simulation and plan.simulation.rows:
@@ -100,12 +99,15 @@ def _findings(plan: DevelopmentPlan) -> list[str]:
 def _expected(plan: DevelopmentPlan) -> list[Section]:
     if plan.simulation is None:
         return []
-    names, marks = ("calibration_slope", plan.setting.metric), {plan.riley: " (Riley)", plan.rows: " (plan)"}
-    grid = [["Rows", *(METRICS[name] for name in names)]] + [
-        [f"{rows:,}{marks.get(rows, '')}"]
-        + [f"{figure(row[n])} ({figure(row[n + '_low'])} to {figure(row[n + '_high'])})" for n in names]
-        for rows, row in plan.simulation.table.iterrows()
-    ]
+    names = ("calibration_slope", plan.setting.metric)
+    marks = {plan.riley: " (Riley)", plan.rows: " (plan)"}
+    grid = [["Rows", *(METRICS[name] for name in names)]]
+    for rows, row in plan.simulation.table.iterrows():
+        cells = [f"{rows:,}{marks.get(rows, '')}"]
+        for name in names:
+            median, low, high = (figure(row[name + part]) for part in ("", "_low", "_high"))
+            cells.append(f"{median} ({low} to {high})")
+        grid.append(cells)
     words = "On new cases: the median, and the range of the middle 80% of simulated studies."
     return [Section("What to expect", [words], grid)]
 
@@ -128,9 +130,8 @@ def validation(plan: ValidationPlan) -> list[Section]:
 
 
 def _size(plan: Plan) -> str:
-    return count(plan.rows, "row") + (
-        "" if plan.events is None else f" (about {count(plan.events, 'event')})"
-    )
+    events = "" if plan.events is None else f" (about {count(plan.events, 'event')})"
+    return count(plan.rows, "row") + events
 
 
 def _assumptions(plan: Plan) -> str:
@@ -138,15 +139,18 @@ def _assumptions(plan: Plan) -> str:
     lead, r2 = f"{setting.label} = {setting.lead:.3g}", f"Cox-Snell R2 = {setting.r2:.3g}"
     if setting.metric == "r2":
         strength = lead
+    elif "r2" in plan.given:
+        strength = f"{r2}, which implies {lead}"
     else:
-        strength = f"{r2}, which implies {lead}" if "r2" in plan.given else f"{lead}, which implies {r2}"
+        strength = f"{lead}, which implies {r2}"
     outcome = WORDS[setting.name].outcome.format(**plan.given)
     return f"The plan assumes {outcome} and, for the true model, {strength}."
 
 
 def against_riley(results: Mapping[str, Validation]) -> Section:
     """Of one validation, under an empty name, or of each in a comparison."""
-    return Section("Sample size", [f"{name}: " * bool(name) + _compared(r) for name, r in results.items()])
+    paragraphs = [f"{name}: {_compared(one)}" if name else _compared(one) for name, one in results.items()]
+    return Section("Sample size", paragraphs)
 
 
 def _compared(result: Validation) -> str:

@@ -7,6 +7,7 @@ from honestfit.report.phrases import UNDEFINED, Section
 from honestfit.studies.proportional_hazards import ProportionalHazards
 
 MOST_NAMED = 3
+EXPLAINED = "Score tests of whether each term's effect drifts with time. A small p is evidence that it does."
 
 
 def failure(study: ProportionalHazards | None) -> Iterator[str]:
@@ -19,17 +20,16 @@ def failure(study: ProportionalHazards | None) -> Iterator[str]:
 
 
 def sections(study: ProportionalHazards) -> list[Section]:
-    words = [
-        "Score tests of whether each term's effect drifts with time. A small p is evidence that it does.",
-        *(["They use the sandwich's variance, for the clusters or weights."] * (study.units is not None)),
-        *(list(failure(study)) or ["No term fails clearly."]),
-    ]
-    grid = [["", "Chi-squared", "Degrees of freedom", "p"]] + [
-        [name, f"{test.chi_squared:.2f}", str(test.degrees), f"{test.p_value:.2g}"]
-        if test.degrees
-        else [name, UNDEFINED, "0", UNDEFINED]
-        for name, test in {**study.terms, **study.overall}.items()
-    ]
+    words = [EXPLAINED]
+    if study.units is not None:
+        words.append("They use the sandwich's variance, for the clusters or weights.")
+    words += failure(study) if study.failures else ["No term fails clearly."]
+    grid = [["", "Chi-squared", "Degrees of freedom", "p"]]
+    for name, test in {**study.terms, **study.overall}.items():
+        if test.degrees:
+            grid.append([name, f"{test.chi_squared:.2f}", str(test.degrees), f"{test.p_value:.2g}"])
+        else:
+            grid.append([name, UNDEFINED, "0", UNDEFINED])
     return [Section("Proportional hazards", [" ".join(words)], grid)]
 
 

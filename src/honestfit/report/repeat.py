@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,58 +17,84 @@ from honestfit.formula.syntax import mentioned
 from honestfit.report.phrases import Section
 from honestfit.studies.validation import Validation
 
-PACKAGES = ("honestfit", "numpy", "pandas", "numba", "sklearn", "sksurv", "statsmodels")
+PACKAGES = ("honestfit", "numpy", "pandas", "numba")
+OF_OUTSIDE_MODELS = ("sklearn", "sksurv", "statsmodels")
 WITHOUT_EFFECT = ("jobs", "progress")
+MODEL_FILE = "MODEL.json"  # a fixed model's file or equation is the user's to name
+
+
+class _Call(NamedTuple):
+    """Where the user gave an array or a table, which must stay out of a report, the value is `...`."""
+
+    verb: str
+    data: str | None  # the file's name
+    models: list[dict[str, Any]]  # each one's formula, and the options in which the models differ
+    shared: dict[str, Any]
 
 
 def repeat(results: Mapping[str, Validation]) -> Section:
     """Of one validation, or of the models of a comparison. Folders are left out, as they may name people."""
-    first, *others = results.values()
-    own = [_settings(result) for result in results.values()]
+    first = next(iter(results.values()))
+    call = _call(list(results.values()))
+    code = _as_command(call) or _as_python(call)
+    return Section("To repeat this run", [_versions(first)], code=code)
+
+
+def _call(results: list[Validation]) -> _Call:
+    account = results[0].cases.account
+    own = [_settings(result) for result in results]
     differ = {name for name in MODEL_OPTIONS if len({_literal(settings.get(name)) for settings in own}) > 1}
     shared = {name: value for name, value in own[0].items() if name not in differ}
-    data, verb = (
-        first.cases.account.path and Path(first.cases.account.path).name,
-        "compare" if others else "validate",
-    )
-    formulas = [result.cases.formula for result in results.values()]
-    if first.update:  # the model's file or equation is the user's to name
-        verb, formulas = "update", ["MODEL.json"]
-    formulas = [
-        "MODEL.json" if r.is_fixed else text for r, text in zip(results.values(), formulas, strict=True)
-    ]
-    attached = first.cases.account.attached
+    formulas = [MODEL_FILE if one.is_fixed or one.update else one.cases.formula for one in results]
+
+    attached = set(account.attached)  # columns that were given as arrays
     for name in ("cluster", "by", "subgroups", "weights"):
-        if set(several(name, shared.get(name))) & set(attached):
+        if attached & set(several(name, shared.get(name))):
             shared[name] = ...
-    if set(attached) & set(mentioned(formulas[0].partition("~")[0])):
+    if attached & set(mentioned(formulas[0].partition("~")[0])):
         shared["y"] = ...
         formulas = [formula[formula.index("~") :] for formula in formulas]
-    if data and not differ and _can_be_typed((data, *formulas, *shared.values())):
-        words = [_typed(name, value) for name, value in shared.items()]
-        path = f"./{data}" if data.startswith("-") and data != "-" else data
-        command = shlex.join(["honestfit", verb, path, *formulas, *words])
-    else:
-        models = [
-            "{"
-            + ", ".join(f"{k!r}: {_literal(v)}" for k, v in ({"formula": f} | o).items() if k not in shared)
-            + "}"
-            for f, o in zip(formulas, own, strict=True)
-        ]
-        what = f"[{', '.join(models)}]" if others else repr(formulas[0])
-        keywords = "".join(f", {name}={_literal(value)}" for name, value in shared.items())
-        command = f"honestfit.{verb}({repr(data) if data else 'data'}, {what}{keywords})"
-    loaded = [
-        name
-        for name in PACKAGES
-        if name in sys.modules and (name in PACKAGES[:4] or first.options.outside_model)
+
+    models = [
+        {"formula": formula} | {name: value for name, value in settings.items() if name not in shared}
+        for formula, settings in zip(formulas, own, strict=True)
     ]
-    versions = ", ".join(f"{name} {sys.modules[name].__version__}" for name in loaded)
-    return Section("To repeat this run", [f"Python {platform.python_version()}, {versions}."], code=command)
+    return _Call(_verb(results), Path(account.path).name if account.path else None, models, shared)
+
+
+def _verb(results: list[Validation]) -> str:
+    if len(results) > 1:
+        return "compare"
+    return "update" if results[0].update else "validate"
+
+
+def _as_command(call: _Call) -> str | None:
+    """None if only Python can say it."""
+    if not call.data or any(model.keys() & MODEL_OPTIONS for model in call.models):
+        return None
+    formulas = [model["formula"] for model in call.models]
+    if not _can_be_typed((call.data, *formulas, *call.shared.values())):
+        return None
+    path = f"./{call.data}" if call.data.startswith("-") and call.data != "-" else call.data
+    flags = [_typed(name, value) for name, value in call.shared.items()]
+    return shlex.join(["honestfit", call.verb, path, *formulas, *flags])
+
+
+def _as_python(call: _Call) -> str:
+    data = repr(call.data) if call.data else "data"
+    models = _literal(tuple(call.models) if len(call.models) > 1 else call.models[0]["formula"])
+    keywords = [f"{name}={_literal(value)}" for name, value in call.shared.items()]
+    return f"honestfit.{call.verb}({', '.join([data, models, *keywords])})"
+
+
+def _versions(result: Validation) -> str:
+    names = PACKAGES + OF_OUTSIDE_MODELS if result.options.outside_model else PACKAGES
+    versions = [f"{name} {sys.modules[name].__version__}" for name in names if name in sys.modules]
+    return f"Python {platform.python_version()}, {', '.join(versions)}."
 
 
 def _settings(result: Validation) -> dict[str, Any]:
-    settings = {k: v for k, v in result.options.changed().items() if k not in WITHOUT_EFFECT}
+    settings = {name: value for name, value in result.options.changed().items() if name not in WITHOUT_EFFECT}
     if result.external and not result.options.holdout:
         path = result.external.cases.account.path
         settings["external"] = Path(path).name if path else ...

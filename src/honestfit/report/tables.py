@@ -10,6 +10,7 @@ from honestfit.models.coefficients import coefficient_table
 from honestfit.models.model import Model
 from honestfit.report.blocks import Document, Grid
 from honestfit.report.decimals import even_spans, evenly
+from honestfit.report.grids import transposed
 from honestfit.report.sections import sections
 
 
@@ -40,12 +41,11 @@ def _coefficients(table: pd.DataFrame) -> Grid:
     columns = [["Term", *map(str, table.index)]]
     for name in table.columns:
         if name.endswith("low"):
-            columns.append(
-                ["95% interval", *even_spans(table[name], table[name.removesuffix("low") + "high"])]
-            )
+            highs = table[name.removesuffix("low") + "high"]
+            columns.append(["95% interval", *even_spans(table[name], highs)])
         elif not name.endswith("high"):
             columns.append([name.capitalize().replace("_", " "), *evenly(table[name])])
-    return Grid(list(map(list, zip(*columns, strict=True))))
+    return Grid(transposed(columns))
 
 
 def as_markdown(grid: Grid) -> str:

@@ -7,7 +7,7 @@ from honestfit.models.coefficients import coefficients
 from honestfit.models.model import Model
 from honestfit.report.blocks import Block, Grid, Paragraph
 from honestfit.report.chapters import Chapter
-from honestfit.report.sections import MOST_COEFFICIENTS_SHOWN
+from honestfit.report.model import MOST_COEFFICIENTS_SHOWN
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.validation import Validation
@@ -46,6 +46,14 @@ class _Run(NamedTuple):
     has_threshold: bool
     has_command: bool
 
+    @property
+    def where_the_model_is(self) -> str:
+        return _only_if(self.develops, MODEL if self.has_equation else "")
+
+    @property
+    def where_data_are_compared(self) -> str:
+        return _only_if(self.evaluates, PARTICIPANTS if self.has_outside_data else "")
+
     @classmethod
     def of(cls, study: Validation | Evaluation | Comparison) -> "_Run":
         each = list(study.results.values()) if isinstance(study, Comparison) else [study]
@@ -77,12 +85,12 @@ def checklist(study: Validation | Evaluation | Comparison) -> list[Block]:
     here = [list(item) for item in found if item.where not in ("", NOT_APPLICABLE)]
     idle = [item.number for item in found if item.where == NOT_APPLICABLE]
     elsewhere = [[item.number, item.topic] for item in found if not item.where]
+    exempt = f" These items do not apply to this run: {', '.join(idle)}." if idle else ""
+    header = ["Item", "Topic", "In this report", "For the author to add"]
     return [
-        Paragraph(INTRODUCTION + f" These items do not apply to this run: {', '.join(idle)}." * bool(idle)),
+        Paragraph(INTRODUCTION + exempt),
         Paragraph(REFERENCE, "note"),
-        Grid(
-            [["Item", "Topic", "In this report", "For the author to add"], *here], "TRIPOD+AI in this report."
-        ),
+        Grid([header, *here], "TRIPOD+AI in this report."),
         Grid([["Item", "Topic"], *elsewhere], "The items of TRIPOD+AI that only the author can supply."),
     ]
 
@@ -125,7 +133,8 @@ def _analysis(run: _Run) -> Iterator[Item]:
     yield Item("12b", "The form in which predictors entered the model", _only_if(run.develops, form))
     reasons = "Why this kind of model" + ("" if run.is_built_in else ", and the steps inside it")
     yield Item("12c", "Building and internal validation", _only_if(run.develops, METHODS), reasons)
-    yield Item("12d", "How differences between centres were handled, if any", METHODS * run.has_centres)
+    centres = METHODS if run.has_centres else ""
+    yield Item("12d", "How differences between centres were handled, if any", centres)
     yield Item("12e", "Measures and plots of performance", f"{METHODS}; {PERFORMANCE}", "Why these")
     yield Item("12f", "How the model was updated", _only_if(run.updates, METHODS))
     computed = f"{METHODS}; {MODEL}" if run.has_equation else METHODS
@@ -137,12 +146,10 @@ def _analysis(run: _Run) -> Iterator[Item]:
     else:
         yield Item("13", "Any method for unbalanced classes inside the model")
     yield Item("14", "What was done about fairness, and why")
-    output = _only_if(run.develops, MODEL * run.has_equation)
-    yield Item("15", "What the model gives", output, "Why this threshold" * run.has_threshold)
-    where = _only_if(run.evaluates, PARTICIPANTS * run.has_outside_data)
-    yield Item(
-        "16", "How the evaluation's data differ from the development's", where, "Setting and definitions"
-    )
+    threshold = "Why this threshold" if run.has_threshold else ""
+    yield Item("15", "What the model gives", run.where_the_model_is, threshold)
+    topic = "How the evaluation's data differ from the development's"
+    yield Item("16", topic, run.where_data_are_compared, "Setting and definitions")
 
 
 def _openness(run: _Run) -> Iterator[Item]:
@@ -152,24 +159,23 @@ def _openness(run: _Run) -> Iterator[Item]:
     yield Item("18c", "Where the protocol is, if there is one")
     yield Item("18d", "Registration")
     yield Item("18e", "Access to the data")
-    yield Item("18f", "Access to the code", Chapter.REPEAT.value * run.has_command, "Where it can be had")
+    command = Chapter.REPEAT.value if run.has_command else ""
+    yield Item("18f", "Access to the code", command, "Where it can be had")
     yield Item("19", "How patients and the public took part")
 
 
 def _results(run: _Run) -> Iterator[Item]:
-    outside = f"; {OUTSIDE}" * run.has_outside_data
+    outside = f"; {OUTSIDE}" if run.has_outside_data else ""
     yield Item("20a", "The flow of participants", PARTICIPANTS + outside, "Exclusions before these data")
     yield Item("20b", "Their characteristics", PARTICIPANTS, "Dates, treatments and other demographics")
-    where = _only_if(run.evaluates, PARTICIPANTS * run.has_outside_data)
-    yield Item("20c", "The evaluation's cases beside the development's", where)
+    yield Item("20c", "The evaluation's cases beside the development's", run.where_data_are_compared)
     yield Item("21", "Cases and events in each analysis", PARTICIPANTS + outside)
-    yield Item("22", "The model in full", _only_if(run.develops, MODEL * run.has_equation), "Terms of use")
+    yield Item("22", "The model in full", run.where_the_model_is, "Terms of use")
     groups = "" if run.has_subgroups else "Figures for key subgroups"
     yield Item("23a", "Performance, with intervals", PERFORMANCE + outside, groups)
     yield Item("23b", "Performance from centre to centre", PERFORMANCE if run.has_centres else "Not examined")
-    yield Item(
-        "24", "The updated model and its performance", _only_if(run.updates, f"{PERFORMANCE}; {MODEL}")
-    )
+    updated = _only_if(run.updates, f"{PERFORMANCE}; {MODEL}")
+    yield Item("24", "The updated model and its performance", updated)
 
 
 def _discussion(run: _Run) -> Iterator[Item]:

@@ -107,7 +107,8 @@ def _needs(grid: Grid) -> tuple[Vector, Vector]:
         headed = BOLD * max(map(_points, header.split()), default=0)
         least.append(min(LONGEST_WORD, max([headed, *(_points(f"({piece}") for piece in pieces)])))
         wanted.append(max([least[-1], *map(_points, cells)]))
-    wanted[0] += INDENT * bool(grid.indented)
+    if grid.indented:
+        wanted[0] += INDENT
     least[0] = max(least[0], min(wanted[0], LEAST_FOR_NAMES))
     return np.array(least) + MARGINS, np.array(wanted) + MARGINS
 

@@ -1,17 +1,15 @@
 """What a comparison gives back."""
 
-from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
 from honestfit.core.errors import InputError
-from honestfit.estimates.differences import Difference
 from honestfit.report.verdict import comparison_verdict
 from honestfit.results.findings import Findings
 from honestfit.results.result import Result
-from honestfit.studies.comparison import Comparison
+from honestfit.studies.comparison import Comparison, Differences
 
 
 class ComparisonResult(Findings[Comparison]):
@@ -20,12 +18,12 @@ class ComparisonResult(Findings[Comparison]):
         return {name: Result(validation) for name, validation in self.study.results.items()}
 
     @property
-    def differences(self) -> Mapping[str, Mapping[str, Difference]]:
+    def differences(self) -> Differences:
         """From the first model, by model and metric."""
         return self.study.differences
 
     @property
-    def outside_differences(self) -> Mapping[str, Mapping[str, Difference]]:
+    def outside_differences(self) -> Differences:
         """The same on the data of external= or holdout=."""
         return self.study.outside_differences
 
@@ -37,11 +35,9 @@ class ComparisonResult(Findings[Comparison]):
         return Result(self.study.best, self.sources)
 
     def content(self, what: str, format: str, kind: str | None) -> bytes:
-        return (
-            self.best.content(what, format, kind)
-            if what == "save_model"
-            else super().content(what, format, kind)
-        )
+        if what == "save_model":
+            return self.best.content(what, format, kind)
+        return super().content(what, format, kind)
 
     @property
     def first(self) -> Result:
@@ -67,28 +63,25 @@ class ComparisonResult(Findings[Comparison]):
 
     def facts(self) -> dict[str, Any]:
         first = self.study.first
-        extras = {
-            "best": self.study.best and self.best,
-            "outside_differences": _as_dicts(self.outside_differences),
-        }
-        return {
-            "verdict": " ".join(comparison_verdict(self.study)),
+        facts = {
+            "verdict": comparison_verdict(self.study),
             **first.cases.facts(),
             "seed": first.options.seed,
             "method": first.method,
             "baseline": self.study.baseline,
             "differences": _as_dicts(self.differences),
-            **{name: extra for name, extra in extras.items() if extra},
-            "models": self.results,
-            **(
-                {"earlier": {f"{h:g}": ComparisonResult(own) for h, own in self.study.earlier.items()}}
-                if first.earlier
-                else {}
-            ),
         }
+        if self.study.best:
+            facts["best"] = self.best
+        if self.outside_differences:
+            facts["outside_differences"] = _as_dicts(self.outside_differences)
+        facts["models"] = self.results
+        if first.earlier:
+            facts["earlier"] = {f"{horizon:g}": self.at(horizon) for horizon in self.study.earlier}
+        return facts
 
 
-def _as_dicts(differences: Mapping[str, Mapping[str, Difference]]) -> dict[str, Any]:
+def _as_dicts(differences: Differences) -> dict[str, Any]:
     return {
         name: {metric: asdict(gain) for metric, gain in found.items()} for name, found in differences.items()
     }

@@ -57,9 +57,8 @@ class FinalModel(Findings[Model]):
         table.require(keep)
         kept = {name: table.as_typed(name).to_numpy() for name in keep}
         if self.threshold and "risk" in predicted:
-            predicted["positive"] = (
-                (predicted.risk >= self.threshold).astype("Int64").where(predicted.risk.notna())
-            )
+            is_positive = predicted.risk >= self.threshold
+            predicted["positive"] = is_positive.astype("Int64").where(predicted.risk.notna())
         return table.origin.numbered(pd.concat([pd.DataFrame(kept, predicted.index), predicted], axis=1))
 
     def _predicted(
@@ -79,13 +78,12 @@ class FinalModel(Findings[Model]):
     @documenting(EvaluateOptions)
     def evaluate(self, new_data: Any, y: Any = None, **options: Unpack[EvaluateOptions]) -> EvaluationResult:
         """Score the model, as it stands, on outside data."""
-        model, checked = (
-            self.study.essential,
-            self.study.options.updated(options, keys(EvaluateOptions), "evaluate"),
-        )
+        model = self.study.essential
+        checked = self.study.options.updated(options, keys(EvaluateOptions), "evaluate")
         check_options(type(model.family), checked)
         table = with_outcome(model.template.open(new_data, checked), y, model.family.expression)
-        table = take_subset(table, checked) if checked.subset else table
+        if checked.subset:
+            table = take_subset(table, checked)
         return EvaluationResult(evaluate(model, model.template.cases(table, checked), checked), self.inputs)
 
     def save(self, path: PathLike) -> None:
@@ -101,7 +99,9 @@ class FinalModel(Findings[Model]):
             from honestfit.report.calculator import as_calculator
 
             return as_calculator(self.study).encode()
-        return as_json(self.study) if what == "save_model" else super().content(what, format, kind)
+        if what == "save_model":
+            return as_json(self.study)
+        return super().content(what, format, kind)
 
     @property
     def performance(self) -> dict[str, Any]:

@@ -70,6 +70,7 @@ class Findings(ABC, Generic[Study]):
         write_whole({path: self.content(what, format, kind) for what, (path, format) in checked.items()})
 
     def content(self, what: str, format: str, kind: str | None) -> bytes:
+        """The bytes of one output, such as the "report" as "docx". `kind` chooses a plot."""
         if what == "plot":
             from honestfit.report.figures import render
 
@@ -109,9 +110,8 @@ class Scorecard(Findings[Study]):
         """One row to a metric. Where there was no optimism to correct, only the estimate and its interval."""
         rows = {name: estimate.figures() for name, estimate in self.metrics.items()}
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
-        return (
-            table if any(e.by_method for e in self.metrics.values()) else table[["estimate", "low", "high"]]
-        )
+        is_corrected = any(found.by_method for found in self.metrics.values())
+        return table if is_corrected else table[["estimate", "low", "high"]]
 
     def metric_facts(self) -> dict[str, Any]:
         facts = self.table().to_dict("index")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -10,30 +10,30 @@ from honestfit.estimates.pooling import Summary
 from honestfit.results.findings import Findings, Scorecard
 from honestfit.studies.groups import Centres, Group, Subgroups
 
+Groups = TypeVar("Groups", Subgroups, Centres)
+
 
 class GroupResult(Scorecard[Group]):
     def facts(self) -> dict[str, Any]:
         return {**self.study.cases.facts(), "metrics": self.metric_facts()}
 
 
-class SubgroupsResult(Findings[Subgroups]):
+class _EachGroup(Findings[Groups]):
     @property
     def each(self) -> dict[str, GroupResult]:
         return {name: GroupResult(group) for name, group in self.study.each.items()}
-
-    def table(self) -> pd.DataFrame:
-        """One row to a group and metric."""
-        return pd.concat({name: group.table() for name, group in self.each.items()}, names=["group"])
 
     def facts(self) -> dict[str, Any]:
         return {"column": self.study.column, "each": self.each}
 
 
-class CentresResult(Findings[Centres]):
-    @property
-    def each(self) -> dict[str, GroupResult]:
-        return {name: GroupResult(group) for name, group in self.study.each.items()}
+class SubgroupsResult(_EachGroup[Subgroups]):
+    def table(self) -> pd.DataFrame:
+        """One row to a group and metric."""
+        return pd.concat({name: group.table() for name, group in self.each.items()}, names=["group"])
 
+
+class CentresResult(_EachGroup[Centres]):
     @property
     def summary(self) -> Mapping[str, Summary]:
         return self.study.summary
@@ -44,4 +44,4 @@ class CentresResult(Findings[Centres]):
 
     def facts(self) -> dict[str, Any]:
         summary = {name: asdict(found) for name, found in self.summary.items()}
-        return {"column": self.study.column, "each": self.each, "summary": summary}
+        return super().facts() | {"summary": summary}

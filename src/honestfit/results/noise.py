@@ -23,8 +23,11 @@ class NoiseResult(Findings[NoiseStudy]):
         return self.study.table()
 
     def facts(self) -> dict[str, Any]:
-        about = {name: getattr(self.study, name) for name in ("rows", "events", "tables", "truth")}
-        return about | {
+        return {
+            "rows": self.study.rows,
+            "events": self.study.events,
+            "tables": self.study.tables,
+            "truth": self.truth,
             "seed": self.study.options.seed,
             "estimates": self.table().reset_index().to_dict("records"),
         }

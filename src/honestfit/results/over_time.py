@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from honestfit.core.errors import InputError
 from honestfit.results.findings import Findings, Scorecard
 from honestfit.studies.horizons import OverTime
 
@@ -17,12 +16,6 @@ class _Card(Scorecard[Any]):
 
 class OverTimeResult(Findings[OverTime[Any]]):
     """Each metric's name is also a kind of plot, as in `plot("brier")`."""
-
-    @classmethod
-    def of(cls, study: OverTime[Any] | None, sources: list[str]) -> "OverTimeResult":
-        if study is None:
-            raise InputError("Performance over time needs several horizons, as in horizon=[1, 3, 5].")
-        return cls(study, sources)
 
     def table(self) -> pd.DataFrame:
         """One row to a horizon and metric."""

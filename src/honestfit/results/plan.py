@@ -46,9 +46,11 @@ class PlanResult(Findings[DevelopmentPlan | ValidationPlan]):
         study, setting = self.study, self.study.setting
         facts = {
             "verdict": sections(study)[0].paragraphs[0],
-            **{
-                name: getattr(self, name) for name in ("rows", "events", "riley", "by_criterion", "simulated")
-            },
+            "rows": self.rows,
+            "events": self.events,
+            "riley": self.riley,
+            "by_criterion": self.by_criterion,
+            "simulated": self.simulated,
             "outcome": setting.name,
             "validation": isinstance(study, ValidationPlan),
             "assumed": {**study.given, "r2": setting.r2, setting.metric: setting.lead},

@@ -26,9 +26,8 @@ class ProportionalHazardsResult(Findings[ProportionalHazards]):
     def curve(self, term: str) -> pd.DataFrame:
         """The figures of a term's plot."""
         if term not in self.study.curved:
-            raise InputError(
-                f"There is no curve for {term!r}. There is for: {listing(self.study.curved) or 'none'}."
-            )
+            others = listing(self.study.curved) or "none"
+            raise InputError(f"There is no curve for {term!r}. There is for: {others}.")
         return effect_over_time(self.study, term)
 
     def facts(self) -> dict[str, Any]:

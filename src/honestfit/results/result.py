@@ -11,13 +11,12 @@ from honestfit.estimates.curves import Source
 from honestfit.report import classes
 from honestfit.report.notes import notes
 from honestfit.report.verdict import verdict
-from honestfit.results.classes import ClassTables
-from honestfit.results.evaluation import EvaluationResult, curve_of
+from honestfit.results.evaluation import EvaluationResult
 from honestfit.results.final_model import FinalModel
-from honestfit.results.findings import Scorecard, csv_bytes
+from honestfit.results.findings import csv_bytes
 from honestfit.results.further import ImportanceResult, LearningCurveResult
-from honestfit.results.groups import CentresResult, SubgroupsResult
 from honestfit.results.over_time import OverTimeResult
+from honestfit.results.performance import Performance
 from honestfit.results.proportional_hazards import ProportionalHazardsResult
 from honestfit.studies.assessing import SCHEME_OF_OPTION
 from honestfit.studies.permutation import Permutation
@@ -25,7 +24,7 @@ from honestfit.studies.validation import Validation, by_other_method
 from honestfit.tables.origin import Origin
 
 
-class Result(Scorecard[Validation], ClassTables):
+class Result(Performance[Validation]):
     """Print it for the verdict. Each metric is an attribute, as in `result.auc.estimate`."""
 
     @property
@@ -62,14 +61,6 @@ class Result(Scorecard[Validation], ClassTables):
     @property
     def external_shrunk(self) -> EvaluationResult | None:
         return EvaluationResult(self.study.external_shrunk) if self.study.external_shrunk else None
-
-    @property
-    def centres(self) -> CentresResult | None:
-        return CentresResult(self.study.centres) if self.study.centres else None
-
-    @property
-    def subgroups(self) -> SubgroupsResult | None:
-        return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
 
     @property
     def threshold(self) -> float | None:
@@ -138,11 +129,7 @@ class Result(Scorecard[Validation], ClassTables):
         """The metrics at each of several horizons."""
         if self.study.choice:
             raise InputError("The winner may differ by horizon. Use comparison.at(horizon).best.")
-        return OverTimeResult.of(self.study.over_time, self.inputs)
-
-    def at(self, horizon: float) -> "Result":
-        """The result at one of its horizons. It is itself at the longest."""
-        return Result(self.study.at(horizon), self.sources)
+        return super().over_time
 
     @documenting(PredictOptions)
     def predict(
@@ -160,7 +147,7 @@ class Result(Scorecard[Validation], ClassTables):
         """The figures of the "calibration", "roc" or "decision" plot, or of one with "external-" in front."""
         if self.external and kind.startswith("external-"):
             return self.external.curve(kind.removeprefix("external-"))
-        return curve_of(self.study.assessment, kind)
+        return super().curve(kind)
 
     def with_method(self, method: str, **options: Any) -> "Result":
         """The same validation by another method, sharing the fits already made.
@@ -199,10 +186,10 @@ class Result(Scorecard[Validation], ClassTables):
             "learning_curve": self.learning_curve() if study.options.learning_curve else None,
             "over_time": self.over_time if study.earlier else None,
             "proportional_hazards": self.proportional_hazards if study.hazards else None,
-            "permutation": self.permutation and self.permutation.facts(),
+            "permutation": self.permutation.facts() if self.permutation else None,
         }
         return {
-            "verdict": " ".join(verdict(study)),
+            "verdict": verdict(study),
             "formula": study.cases.formula,
             **study.cases.facts(),
             "seed": study.options.seed,

@@ -38,10 +38,20 @@ from honestfit.studies.validation import Validation
 CURVE_KINDS = (*curves.CAPTIONS, "calibration-by-cut", "confusion")
 OF_A_MODEL = {"effects": effects, "nomogram": nomogram}
 KINDS = (
-    *("optimism", *CURVE_KINDS, "stability", "kept", "permutation", "forest", "subgroups", "difference"),
-    *("importance", "learning-curve"),
+    "optimism",
+    *CURVE_KINDS,
+    "stability",
+    "kept",
+    "permutation",
+    "forest",
+    "subgroups",
+    "difference",
+    "importance",
+    "learning-curve",
     *OF_A_MODEL,
-    *("over-time", "hazards", "external-over-time"),
+    "over-time",
+    "hazards",
+    "external-over-time",
     *(f"external-{kind}" for kind in CURVE_KINDS),
 )
 
@@ -93,25 +103,18 @@ def plots_of(study: object) -> dict[str, Plot]:
 def _of_validation(result: Validation) -> dict[str, Plot]:
     assessment, plots = result.assessment, {}
     if "bootstrap" in assessment.methods:
-        caption = (
-            "Each bootstrap fit on its own resample, and on the original rows. The mean gap is "
-            "Harrell's optimism."
-        )
-        plots["optimism"] = Plot(partial(resamples.optimism, result), caption)
+        plots["optimism"] = Plot(partial(resamples.optimism, result), resamples.OPTIMISM)
     plots |= _curves(assessment)
     if assessment.scored.predictions.gives("expected") and not result.cases.family.classes:
-        caption = (
-            "How far a case's prediction moves when the model is refitted. Long bars mean an unstable model."
-        )
-        plots["stability"] = Plot(partial(resamples.stability, result), caption)
+        plots["stability"] = Plot(partial(resamples.stability, result), resamples.STABILITY)
     if result.options.selects:
-        plots["kept"] = Plot(partial(resamples.kept, result), "How often the refits kept each predictor.")
+        plots["kept"] = Plot(partial(resamples.kept, result), resamples.KEPT)
     if result.permutation:
-        plots["permutation"] = Plot(
-            partial(resamples.permutation, result), "The estimate beside those of shuffled outcomes."
-        )
-    plots |= plots_of(result.importance) if result.options.importance else {}
-    plots |= plots_of(result.learning_curve) if result.options.learning_curve else {}
+        plots["permutation"] = Plot(partial(resamples.permutation, result), resamples.PERMUTATION)
+    if result.options.importance:
+        plots |= plots_of(result.importance)
+    if result.options.learning_curve:
+        plots |= plots_of(result.learning_curve)
     plots |= plots_of(result.model)
     plots |= _main("over-time", result.over_time) | _main("hazards", result.hazards)
     plots |= plots_of(result.centres) | plots_of(result.subgroups)
@@ -138,7 +141,7 @@ def _main(kind: str, study: object) -> dict[str, Plot]:
     return {kind: main} if main else {}
 
 
-def why_not(study: object, kind: str | None) -> None:
+def refuse_with_reason(study: object, kind: str | None) -> None:
     """Raise the reason for which a model lacks one of its own plots, if that is what was asked for."""
     model = study.model if isinstance(study, Validation) else study
     if isinstance(model, Model) and kind in (None, *OF_A_MODEL):
@@ -160,14 +163,15 @@ def _model_plot(model: Model, kind: str) -> Plot:
 
 
 def _curves(source: Source) -> dict[str, Plot]:
-    if kinds := curve_kinds(source.cases.family):
-        plots = {
-            kind: Plot(partial(classes.calibration, source, kind), classes.CAPTIONS[kind]) for kind in kinds
-        }
-        return plots | {"confusion": Plot(partial(classes.confusion, source), classes.CONFUSION_CAPTION)}
-    return {
-        kind: Plot(partial(getattr(curves, kind), source), curves.CAPTIONS[kind]) for kind in kinds_of(source)
-    }
+    plots = {}
+    if by_class := curve_kinds(source.cases.family):
+        for kind in by_class:
+            plots[kind] = Plot(partial(classes.calibration, source, kind), classes.CAPTIONS[kind])
+        plots["confusion"] = Plot(partial(classes.confusion, source), classes.CONFUSION_CAPTION)
+    else:
+        for kind in kinds_of(source):
+            plots[kind] = Plot(partial(curves.DRAW[kind], source), curves.CAPTIONS[kind])
+    return plots
 
 
 def _height(rows: int) -> float:

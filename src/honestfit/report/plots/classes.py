@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from honestfit.estimates import classes
 from honestfit.estimates.curves import Source
-from honestfit.report.plots.style import label_rows, shortened
+from honestfit.report.plots.style import label_rows, truncated
 
 CAPTIONS = {
     "calibration": "Observed against predicted risk of each class, with 95% bands.",
@@ -21,13 +21,13 @@ def calibration(source: Source, kind: str, ax: Axes) -> None:
     frame = classes.calibration(source, kind)
     end = min(1, 1.08 * frame[["predicted", "estimate"]].max().max())
     lines, names = ax.plot([0, end], [0, end], color="black", linewidth=0.8), ["Ideal"]
+    faint = 0.4 / frame.event.nunique()
     for i, (name, own) in enumerate(frame.groupby("event", sort=False)):
-        colour, marker = colormaps["tab10"](i % 10), "o" if np.ptp(own.predicted) == 0 else ""
+        colour = colormaps["tab10"](i % 10)
+        marker = "o" if np.ptp(own.predicted) == 0 else ""
         lines += ax.plot(own.predicted, own.estimate, color=colour, linestyle=LINES[i // 10], marker=marker)
-        ax.fill_between(
-            own.predicted, own.low, own.high, color=colour, alpha=0.4 / frame.event.nunique(), linewidth=0
-        )
-        names.append(shortened(name))
+        ax.fill_between(own.predicted, own.low, own.high, color=colour, alpha=faint, linewidth=0)
+        names.append(truncated(name))
     title = "Calibration by cut" if kind.endswith("cut") else "Calibration by class"
     ax.set(xlim=(0, end), ylim=(0, end), xlabel="Predicted risk", ylabel="Observed risk")
     ax.set_title(title + _how(source))
@@ -47,7 +47,7 @@ def confusion(source: Source, ax: Axes) -> None:
             ax.text(column, row, f"{share:.0f}", color=colour, ha="center", va="center")
     label_rows(ax, list(frame.index))
     ax.set_ylim(len(frame) - 0.5, -0.5)
-    ax.set_xticks(places, map(shortened, frame.columns), parse_math=False, rotation=30, ha="right")
+    ax.set_xticks(places, map(truncated, frame.columns), parse_math=False, rotation=30, ha="right")
     ax.set(xlabel="Likeliest class", ylabel="Observed class", title="Confusion matrix" + _how(source))
 
 

@@ -8,7 +8,7 @@ from honestfit.estimates import curves
 from honestfit.estimates.calibration import calibration_groups, calibration_statistics
 from honestfit.estimates.curves import Source
 from honestfit.estimates.estimate import Estimate
-from honestfit.report.phrases import with_interval
+from honestfit.report.phrases import by_horizon, with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE
 
 CAPTIONS = {
@@ -44,18 +44,11 @@ def calibration(source: Source, ax: Axes) -> None:
     )
     _statistics(ax, calibration_statistics(source), is_corrected)
     counts, edges = np.histogram(source.scored.expected[0], 50, limits)
-    ax.stairs(
-        0.1 * counts / counts.max(),
-        edges,
-        fill=True,
-        color=GREY,
-        alpha=0.35,
-        transform=ax.get_xaxis_transform(),
-    )
-    what = family.predicted + _when(source)
-    ax.set(
-        xlim=limits, ylim=limits, xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration"
-    )
+    heights = 0.1 * counts / counts.max()
+    ax.stairs(heights, edges, fill=True, color=GREY, alpha=0.35, transform=ax.get_xaxis_transform())
+    what = family.predicted + by_horizon(family)
+    ax.set(xlim=limits, ylim=limits)
+    ax.set(xlabel=f"Predicted {what}", ylabel=f"Observed {what}", title="Calibration")
     ax.legend(loc="upper left")
 
 
@@ -70,8 +63,11 @@ def _statistics(ax: Axes, shown: list[Estimate], is_corrected: bool) -> None:
 def roc(source: Source, ax: Axes) -> None:
     frame = curves.roc(source)
     ax.plot([0, 1], [0, 1], color="black", linewidth=0.8, label="Chance")
-    _lines(ax, pd.concat([0 * frame[:1], frame]))
-    ax.set(xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC curve{_when(source)}")
+    origin = 0 * frame[:1]  # a column that has no figures keeps its NaN
+    _lines(ax, pd.concat([origin, frame]))
+    ax.set(
+        xlabel="1 - specificity", ylabel="Sensitivity", title=f"ROC curve{by_horizon(source.cases.family)}"
+    )
     ax.legend(loc="lower right")
 
 
@@ -82,13 +78,11 @@ def decision(source: Source, ax: Axes) -> None:
     _lines(ax, frame)
     most = frame.treat_all.max()
     ax.set(xlim=(0, frame.threshold.max()), ylim=(-0.25 * most, 1.15 * most), title="Decision curve")
-    ax.set(xlabel=f"Threshold risk{_when(source)}", ylabel="Net benefit")
+    ax.set(xlabel=f"Threshold risk{by_horizon(source.cases.family)}", ylabel="Net benefit")
     ax.legend(loc="best")
 
 
-def _when(source: Source) -> str:
-    horizon = source.cases.family.horizon
-    return f" by time {horizon:g}" if horizon else ""
+DRAW = {"calibration": calibration, "roc": roc, "decision": decision}
 
 
 def _lines(ax: Axes, frame: pd.DataFrame, marker: str = "") -> None:

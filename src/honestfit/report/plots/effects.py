@@ -1,7 +1,6 @@
 """The prediction against each predictor, in panels that share their vertical scale."""
 
 import math
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -13,12 +12,15 @@ from honestfit.models.effects import Effect, effect, held_at, is_relative, line_
 from honestfit.models.model import Model
 from honestfit.models.profiles import Profiles, predicted_in_words, ratio_in_words
 from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
-from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED
+from honestfit.report.plots.style import BLUE, GREY, ORANGE, PALE_GREY, RED
 
 MOST_PANELS, MOST_LEVELS, MOST_NAMED = 12, 12, 20
 COLOURS = (BLUE, ORANGE, "#2e7d32", RED, "#7b4fa3", "#00838f", "#795548", GREY)
-LEFT, GAP, TITLE, PANEL, BELOW, KEY = 58, 14, 26, 100, 20, 14
-SLANTED = 62  # the longest name of a level that is set upright
+# Lengths in points
+LEFT, GAP = 58, 14  # before the first panel of a row, and after each
+TITLE, PANEL, BELOW = 26, 100, 20  # the heights that make up a row
+KEY = 14  # the height of a line of the key
+LONGEST_UPRIGHT = 62  # of a level's name
 KEYS_ACROSS = 4
 
 
@@ -52,8 +54,9 @@ def height_of(model: Model) -> float:
 def draw(model: Model, ax: Axes) -> None:
     profiles = plotted(model)
     found = [effect(model, name) for name in strongest(profiles, MOST_PANELS)]
-    as_sheet(ax, height := height_of(model))
-    across, (limits, ticks) = _across(len(found)), _vertical(profiles, found)
+    height, across = height_of(model), _across(len(found))
+    as_sheet(ax, height)
+    limits, ticks = _vertical(profiles, found)
     width, row_height = _panel_width(len(found)), _row_height(profiles)
     for position, own in enumerate(found):
         row, column = divmod(position, across)
@@ -66,8 +69,11 @@ def draw(model: Model, ax: Axes) -> None:
         shown = ticks if column == 0 else ticks[:0]
         panel.set_yticks(shown, [f"{tick:.6g}" for tick in shown])
         across_panel = panel.get_yaxis_transform()
-        panel.hlines(ticks, 0, 1, transform=across_panel, color="#e2e6eb", linewidth=0.6, zorder=0)
-        (_curves if profiles.choices(own.name) is None else _levels)(profiles, own, panel, width)
+        panel.hlines(ticks, 0, 1, transform=across_panel, color=PALE_GREY, linewidth=0.6, zorder=0)
+        if profiles.choices(own.name) is None:
+            _curves(profiles, own, panel, width)
+        else:
+            _levels(profiles, own, panel, width)
         _title(profiles, own, ax, (left + width / 2, top - 4), width)
     words = wrapped(_heading(profiles), height - _key_height(profiles) - 4, 2)
     middle = (height + _key_height(profiles)) / 2
@@ -83,7 +89,9 @@ def _heading(profiles: Profiles) -> str:
 
 
 def _across(count: int) -> int:
-    return count if count <= 3 else 2 if count == 4 else 3 if count <= 6 or count == 9 else 4
+    """Panels to a row."""
+    evenly_filled = {1: 1, 2: 2, 3: 3, 4: 2, 5: 3, 6: 3, 9: 3}
+    return evenly_filled.get(count, 4)
 
 
 def _panel_width(count: int) -> float:
@@ -101,10 +109,10 @@ def _row_height(profiles: Profiles) -> float:
     each = {name: profiles.choices(name) for name in profiles.parts_of}
     categories = ([profiles.in_words(n, v) for v in own] for n, own in each.items() if own is not None)
     upright = [max(map(width_of, levels)) for levels in categories if not _lie_flat(levels, width)]
-    return TITLE + PANEL + max(BELOW, min(max(upright, default=0), SLANTED) + 8)
+    return TITLE + PANEL + max(BELOW, min(max(upright, default=0), LONGEST_UPRIGHT) + 8)
 
 
-def _lie_flat(labels: Any, width: float) -> bool:
+def _lie_flat(labels: list[str], width: float) -> bool:
     return max(map(width_of, labels)) + 3 <= width / len(labels)
 
 
@@ -124,7 +132,8 @@ def _vertical(profiles: Profiles, found: list[Effect]) -> tuple[tuple[float, flo
     if is_relative(profiles) and high - low > math.log(6):
         powers = np.arange(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
         ticks = 10.0 ** powers[powers % math.ceil(len(powers) / 8) == 0]
-        ticks = np.outer(ticks, [1, 2, 5]).ravel() if high - low < math.log(300) else ticks
+        if high - low < math.log(300):
+            ticks = np.outer(ticks, [1, 2, 5]).ravel()
     return limits, ticks[(ticks >= limits[0]) & (ticks <= limits[1])]
 
 
@@ -160,7 +169,7 @@ def _levels(profiles: Profiles, own: Effect, panel: Axes, width: float) -> None:
     labels = [profiles.in_words(own.name, value) for value in own.values[shown]]
     is_flat = _lie_flat(labels, width)
     for place, label in enumerate(labels):  # not as ticks, whose labels would lose their fonts
-        words, turn = (label, 0) if is_flat else (shortened(label, SLANTED), 90)
+        words, turn = (label, 0) if is_flat else (shortened(label, LONGEST_UPRIGHT), 90)
         below = panel.get_xaxis_transform()
         panel.text(place, -0.045, words, transform=below, ha="center", va="top", rotation=turn, size=FONT)
 
@@ -175,7 +184,9 @@ def _title(profiles: Profiles, own: Effect, ax: Axes, place: tuple[float, float]
 
 def _key(profiles: Profiles, ax: Axes) -> None:
     names, width = line_names(profiles), (WIDTH - LEFT) / KEYS_ACROSS
-    for i, name in enumerate(names if len(names) > 1 else []):
+    if len(names) == 1:
+        return
+    for i, name in enumerate(names):
         left, level = LEFT + width * (i % KEYS_ACROSS), KEY * (i // KEYS_ACROSS + 0.5)
         ax.add_line(Line2D([left, left + 14], [level, level], color=COLOURS[i % len(COLOURS)]))
         ax.text(left + 18, level, shortened(name, width - 24), va="center", size=FONT, in_layout=False)

@@ -60,8 +60,10 @@ def rows_of(model: Model) -> list[Row]:
     for position, (name, line) in enumerate(named):
         words = _in_lines(name)
         half = LEADING * len(words) / 2
-        level = bottom + max(half, TICK + LEADING + 1) + 4 + 10 * (position == total_row)
-        bottom = level + max(half, _depth(line)) + 4 * (position == 0)
+        space_above = 14 if position == total_row else 4
+        space_below = 4 if position == 0 else 0
+        level = bottom + max(half, TICK + LEADING + 1) + space_above
+        bottom = level + max(half, _depth(line)) + space_below
         rows.append(Row(words, line, level, position in (0, total_row)))
     return rows
 
@@ -126,13 +128,12 @@ def _straight(low: float, high: float) -> Line:
 
 def _predictor(scale: Scale, places: Vector, slack: float) -> list[tuple[str, Line]]:
     if scale.labels:
-        lines = separate(places, [shortened(label, LONGEST_LEVEL) for label in scale.labels], EDGES)
-        return [
-            (scale.name + " (continued)" * (i > 0) + scale.condition, line) for i, line in enumerate(lines)
-        ]
+        first, *others = separate(places, [shortened(label, LONGEST_LEVEL) for label in scale.labels], EDGES)
+        continued = [(f"{scale.name} (continued){scale.condition}", line) for line in others]
+        return [(scale.name + scale.condition, first), *continued]
     are_whole = bool((scale.values == scale.values.round()).all())
     try:
-        lines = Ruler(scale.values, places, EDGES, slack, least_step=are_whole).lines()
+        lines = Ruler(scale.values, places, EDGES, slack, least_step=1 if are_whole else 0).lines()
     except Unreadable:
         reason = f"the scale of {scale.name} bends too sharply to be read. Use save_calculator"
         raise refusal("nomogram", reason) from None

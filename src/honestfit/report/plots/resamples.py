@@ -7,11 +7,17 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from honestfit.core.arrays import Vector
 from honestfit.report.phrases import count, scheme_in_words
-from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
+from honestfit.report.plots.style import BLUE, GREY, ORANGE, PALE_GREY, RED, label_rows
 from honestfit.studies.validation import Validation
 
 MOST_CASES, MOST_GROUPS, SMALLEST_GROUP = 1000, 40, 5
 MOST_TERMS = 20
+OPTIMISM = (
+    "Each bootstrap fit on its own resample, and on the original rows. The mean gap is Harrell's optimism."
+)
+STABILITY = "How far a case's prediction moves when the model is refitted. Long bars mean an unstable model."
+KEPT = "How often the refits kept each predictor."
+PERMUTATION = "The estimate beside those of shuffled outcomes."
 
 
 def optimism(result: Validation, ax: Axes) -> None:
@@ -20,40 +26,29 @@ def optimism(result: Validation, ax: Axes) -> None:
     values = result.assessment.refits.measure([lead.metric])[lead.metric]
     boxes = [values[view][np.isfinite(values[view])] for view in ("training", "original")]
     names = [f"{lead.metric.name}.boot", f"{lead.metric.name}.orig"]
-    fill = {"boxprops": {"facecolor": "#e2e6eb"}, "medianprops": {"color": "black"}, "patch_artist": True}
+    fill = {"boxprops": {"facecolor": PALE_GREY}, "medianprops": {"color": "black"}, "patch_artist": True}
     ax.boxplot(boxes, tick_labels=names, widths=0.5, **fill)  # type: ignore[arg-type]
     ax.axhline(lead.apparent, color="blue", linestyle="--", label=f"Apparent {name} = {lead.apparent:.4f}")
-    how = (
-        ""
-        if result.method == "bootstrap"
-        else f" ({'cross-validation' if result.method == 'cv' else result.method})"
-    )
-    ax.axhline(
-        lead.estimate,
-        color="red",
-        linestyle=":",
-        linewidth=2,
-        label=f"Adjusted {name}{how} = {lead.estimate:.4f}",
-    )
-    if how:
-        harrell, doubt = (
-            lead.by_method["bootstrap"],
-            ", set aside" if result.assessment.doubts else "",
-        )
+    is_harrell = result.method == "bootstrap"
+    method = "cross-validation" if result.method == "cv" else result.method
+    how = "" if is_harrell else f" ({method})"
+    adjusted = f"Adjusted {name}{how} = {lead.estimate:.4f}"
+    ax.axhline(lead.estimate, color="red", linestyle=":", linewidth=2, label=adjusted)
+    if not is_harrell:
+        harrell = lead.by_method["bootstrap"]
+        doubt = ", set aside" if result.assessment.doubts else ""
         ax.axhline(harrell, color=GREY, linestyle="-.", label=f"Harrell's bootstrap{doubt} = {harrell:.4f}")
-    ax.set(
-        title=f"Optimism-adjusted {name}\n{count(len(values['training']), 'bootstrap resample')}", ylabel=name
-    )
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=1 if how else 2)
+    resamples = count(len(values["training"]), "bootstrap resample")
+    ax.set(title=f"Optimism-adjusted {name}\n{resamples}", ylabel=name)
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.07), ncols=2 if is_harrell else 1)
 
 
 def stability(result: Validation, ax: Axes) -> None:
     """The middle 95% of the refits' predictions. Like cases are averaged, so no mark is one patient's."""
     assessment, family = result.assessment, result.cases.family
     own = assessment.scored.expected[0]
-    shown = np.argsort(own, kind="stable")[
-        np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
-    ]
+    evenly_spaced = np.linspace(0, len(own) - 1, min(len(own), MOST_CASES)).astype(int)
+    shown = np.argsort(own, kind="stable")[evenly_spaced]
     own, refitted = own[shown], assessment.refits.predictions(shown).expected
     assert refitted is not None
     groups = np.array_split(np.arange(len(own)), min(MOST_GROUPS, len(own) // SMALLEST_GROUP))

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -125,20 +125,19 @@ class Ruler:
     def _rounded(self, position: int) -> float:
         """The roundest value near this one that reads the same."""
         value, (low, high) = float(self.values[position]), self.values[[0, -1]]
-        is_end = position in (0, len(self.values) - 1)
+        furthest = 0 if position in (0, len(self.values) - 1) else (high - low) / 20  # the ends stay
         for step in self._round_steps(high - low):
             for near in (_tidy(to_whole(value / step) * step) for to_whole in (round, math.floor, math.ceil)):
-                if self.reads_values:
-                    is_same: Any = abs(near - value) <= self.slack
-                else:
-                    between = (self.values - near) * (self.values - value) <= 0
-                    moved = np.ptp(np.append(self.places[between], self._place(near)))
-                    is_same = moved <= self.slack / 2 and abs(near - value) <= (high - low) / 20 * (
-                        not is_end
-                    )
-                if is_same and low <= near <= high:
+                if low <= near <= high and self._reads_the_same(near, value, furthest):
                     return near
         return _tidy(value)
+
+    def _reads_the_same(self, near: float, value: float, furthest: float) -> bool:
+        if self.reads_values:
+            return abs(near - value) <= self.slack
+        between = (self.values - near) * (self.values - value) <= 0
+        moved = float(np.ptp(np.append(self.places[between], self._place(near))))
+        return moved <= self.slack / 2 and abs(near - value) <= furthest
 
     def _round_steps(self, width: float) -> Iterator[float]:
         step = round_step(width)
@@ -158,7 +157,8 @@ class Ruler:
             # Next to an end that is not itself on the step, a label may be left out.
             crowded = [end for end, fits in ((a, is_roomy[0]), (b, is_roomy[-1])) if not fits]
             if not any(_is_multiple(end, step) for end in crowded) and _is_orderly(step, a, b):
-                chosen = inner[not is_roomy[0] : len(inner) - (not is_roomy[-1])] or chosen
+                first, last = (0 if is_roomy[0] else 1), (None if is_roomy[-1] else -1)
+                chosen = inner[first:last] or chosen
         if not chosen and not self._is_within_slack(self._steps(a, b)):
             chosen = [self._middle(a, b)]
         if not chosen:
@@ -222,7 +222,8 @@ def _is_orderly(step: float, a: float, b: float) -> bool:
 
 
 def _tidy(value: float) -> float:
-    return float(f"{value:.12g}") + 0.0
+    """Without rounding noise, and never a negative zero."""
+    return float(f"{value:z.12g}")
 
 
 def _written(value: float) -> str:

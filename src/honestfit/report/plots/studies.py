@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from honestfit.report.phrases import span, with_interval
+from honestfit.report.groups import centres_title
+from honestfit.report.phrases import short_name, span, with_interval
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, RED, label_rows
-from honestfit.report.sections import SHORT_NAMES
 from honestfit.studies.comparison import Comparison
 from honestfit.studies.groups import Centres, Subgroups
 from honestfit.studies.noise import NoiseStudy
@@ -34,7 +34,7 @@ def centres(found: Centres, ax: Axes) -> None:
         "95% of new centres": span(summary.prediction_low, summary.prediction_high),
     }
     _forest(ax, {name: centre.lead for name, centre in found.each.items()}, footer)
-    ax.set(xlabel=lead.label, title=f"{'Leaving out' if found.refitted else 'In'} each {found.column}")
+    ax.set(xlabel=lead.label, title=centres_title(found))
 
 
 def subgroups(found: Subgroups, ax: Axes) -> None:
@@ -51,12 +51,11 @@ def differences(found: Comparison, ax: Axes) -> None:
 
 
 def _forest(ax: Axes, rows: Mapping[str, Any], footer: Mapping[str, str]) -> None:
-    ax.hlines(
-        range(len(rows)), [row.low for row in rows.values()], [row.high for row in rows.values()], color=BLUE
-    )
-    ax.plot([row.estimate for row in rows.values()], range(len(rows)), "s", color=BLUE, markersize=5)
+    places, found = range(len(rows)), rows.values()
+    ax.hlines(places, [row.low for row in found], [row.high for row in found], color=BLUE)
+    ax.plot([row.estimate for row in found], places, "s", color=BLUE, markersize=5)
     label_rows(ax, [*rows, *footer])
-    for i, text in enumerate([*map(with_interval, rows.values()), *footer.values()]):
+    for i, text in enumerate([*map(with_interval, found), *footer.values()]):
         ax.text(1.02, i, text, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
 
 
@@ -64,7 +63,6 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
     table = study.table()
     ax.axhline(study.truth, color="black", linewidth=0.8, label="Truth" if study.truth else "Best possible")
     for method, (colour, style) in NOISE_LINES.items():
-        width, label = 3.5 if method == "default" else 1.2, SHORT_NAMES.get(method, method)
         errors = 2 * table[f"{method}_error"]
         ax.errorbar(
             table.index,
@@ -72,11 +70,11 @@ def noise(study: NoiseStudy, ax: Axes) -> None:
             errors,
             color=colour,
             linestyle=style,
-            linewidth=width,
+            linewidth=3.5 if method == "default" else 1.2,
             elinewidth=0.8,
             marker="o",
             markersize=3,
-            label=label,
+            label=short_name(method),
             zorder=2 if method == "default" else 3,  # the default often lies under k-fold
         )
     ax.set(xscale="log", xlabel="Pure-noise predictors", ylabel=f"Reported {study.label}")
