@@ -29,7 +29,8 @@ class Call:
 
     def make(self) -> Any:
         arguments = [each.make() if isinstance(each, Call) else each for each in self.arguments]
-        return getattr(self.of.make() if self.of else honestfit, self.function)(*arguments, **self.keywords)
+        owner = self.of.make() if self.of else honestfit
+        return getattr(owner, self.function)(*arguments, **self.keywords)
 
     def python(self) -> str:
         parts = [*map(_literal, self.arguments), *(f"{k}={_literal(v)}" for k, v in self.keywords.items())]
@@ -38,7 +39,7 @@ class Call:
     def words(self) -> list[str]:
         """What follows the command's name."""
         words = []
-        for argument in [*self.arguments, *filter(None, [self.of])]:
+        for argument in [*self.arguments, self.of] if self.of else self.arguments:
             if isinstance(argument, Call):
                 words += argument.words()
             elif isinstance(argument, dict):
@@ -54,24 +55,18 @@ class Call:
 
 def given(names: Sequence[str], values: Values, uploads: Uploads) -> dict[str, Any]:
     """Those that differ from their defaults. A file is only ever an upload, never a typed path."""
-    controls = (CONTROLS[name] for name in names if values.get(name, "").strip())
-    return {
-        control.name: uploads[word] if control.kind == "file" else control.value(word)
-        for control in controls
-        if (word := values[control.name]) != control.default
-    }
+    found = {}
+    for name in names:
+        control, word = CONTROLS[name], values.get(name, "")
+        if word.strip() and word != control.default:
+            found[name] = uploads[word] if control.kind == "file" else control.value(word)
+    return found
 
 
 def call_of(job: Job, values: Values, uploads: Uploads, columns: Sequence[Described]) -> Call:
     options = given(job.options, values, uploads)
     if job.name == "size":
-        planned = given(PLANNED, values, uploads)
-        if "horizon" in planned:
-            planned["horizon"], *others = planned["horizon"]
-            if others:
-                raise InputError("A study is planned for one horizon.", option="horizon")
-        aim = {"validation": True} if values.get("aim") == "validate" else {}
-        return Call("sample_size", [], planned | aim | options)
+        return Call("sample_size", [], _planned(values) | options)
 
     if not values.get("data"):
         raise InputError("Choose a data file first.", option="data")
@@ -87,6 +82,17 @@ def call_of(job: Job, values: Values, uploads: Uploads, columns: Sequence[Descri
     if job.name == "update":
         return Call("update", [data, model], options)
     return Call("evaluate", [data], options, of=model)
+
+
+def _planned(values: Values) -> dict[str, Any]:
+    planned = given(PLANNED, values, {})
+    if "horizon" in planned:
+        planned["horizon"], *others = planned["horizon"]
+        if others:
+            raise InputError("A study is planned for one horizon.", option="horizon")
+    if values.get("aim") == "validate":
+        planned["validation"] = True
+    return planned
 
 
 def _candidates(values: Values, columns: Sequence[Described]) -> dict[str, Any]:
@@ -114,16 +120,15 @@ def _given_model(values: Values, uploads: Uploads, options: Mapping[str, Any]) -
     stated: dict[str, Any] = {values["form"]: values["equation"]}
     if pairs := split_list(values.get("baseline_survival", "")):
         stated["baseline_survival"] = dict(pair.partition("=")[::2] for pair in pairs)
-    stated |= {
-        name: options[name] for name in keys(PublishOptions) if name in options and name != "threshold"
-    }
+    of_the_outcome = [name for name in keys(PublishOptions) if name != "threshold"]
+    stated |= {name: options[name] for name in of_the_outcome if name in options}
     return Call("published", [outcome], stated)
 
 
 def _literal(value: Any) -> str:
-    return (
-        value.python() if isinstance(value, Call) else repr(value.name if isinstance(value, Path) else value)
-    )
+    if isinstance(value, Call):
+        return value.python()
+    return repr(value.name if isinstance(value, Path) else value)
 
 
 def _word(value: Any) -> str:

@@ -63,5 +63,6 @@ def _described(table: "Table", name: str, options: Options) -> Described:
     if not column.levels and not 0 < len(values) <= 6:
         summary = f"{seen.min():.6g} to {seen.max():.6g}"
     unfit = column.unfit or ("looks like an identifier" if is_identifier(column) else "")
-    kind, warning = "Categories" if column.levels else "Numbers", unfit and f"It {unfit}."
+    kind = "Categories" if column.levels else "Numbers"
+    warning = f"It {unfit}." if unfit else ""
     return Described(name, label, kind, summary, missing, values, warning, is_feature and not unfit)

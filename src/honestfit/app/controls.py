@@ -94,28 +94,34 @@ class Control:
 
 def _of_option(option: dataclasses.Field[Any], hint: Any) -> Control:
     name, help = option.name, option.metadata["help"]
-    is_choice = typing.get_origin(hint) is Literal or name == "model"
-    parts = [hint, *typing.get_args(hint)]
-    words = [word for part in parts if typing.get_origin(part) is Literal for word in typing.get_args(part)]
+    types = [hint, *typing.get_args(hint)]
+    kind = _kind(name, hint, types)
+    words = [word for part in types if typing.get_origin(part) is Literal for word in typing.get_args(part)]
     if name == "missing":
         words.remove("keep")  # for scikit-learn's models
-    kinds: dict[Kind, bool] = {
-        "file": name in FILES,
-        "column": name in COLUMNS,
-        "switch": hint is bool,
-        "choice": is_choice,
-        "number": name != "event" and str not in parts and (int in parts or float in parts),
-        "text": True,
-    }
+    plainer = CHOICES.get(name, {})
     return Control(
         name,
         LABELS.get(name, name.replace("_", " ").capitalize()),
         HELP.get(name, help[0].upper() + help[1:] + (", separated by commas." if name in LISTS else ".")),
-        next(kind for kind, fits in kinds.items() if fits),
-        {word: CHOICES.get(name, {}).get(word, word.capitalize() if is_choice else word) for word in words},
-        "" if option.default in (None, ()) or hint is bool else str(option.default),
+        kind,
+        {word: plainer.get(word, word.capitalize() if kind == "choice" else word) for word in words},
+        "" if option.default in (None, ()) or kind == "switch" else str(option.default),
         option.metadata["group"],
     )
+
+
+def _kind(name: str, hint: Any, types: list[Any]) -> Kind:
+    if name in FILES:
+        return "file"
+    if name in COLUMNS:
+        return "column"
+    if hint is bool:
+        return "switch"
+    if typing.get_origin(hint) is Literal or name == "model":
+        return "choice"
+    is_number = name != "event" and str not in types and (int in types or float in types)
+    return "number" if is_number else "text"
 
 
 _HINTS = typing.get_type_hints(ValidateOptions) | typing.get_type_hints(UpdateOptions)

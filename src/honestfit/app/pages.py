@@ -11,7 +11,7 @@ from honestfit.app import jobs
 from honestfit.app.controls import CONTROLS
 from honestfit.app.desk import Desk, Work, stored
 from honestfit.app.guard import UPLOAD_BYTES, guard
-from honestfit.app.wording import for_page, placed
+from honestfit.app.wording import Refusal, for_page, placed
 from honestfit.app.workers import EXAMPLE, Task
 from honestfit.core.errors import InputError
 from honestfit.core.files import FORMATS
@@ -54,21 +54,14 @@ def form(token: str) -> str:
     task = _desk().reading(work.values)
     if task and not task.over.wait(PATIENCE):
         return render_template("busy.html", token=token, job=work.job, task=task, title="Reading your file")
-    shown = {*work.job.in_view, *work.job.options}
-    refusal = None
-    if task and task.refusal:
-        refusal = placed(task.refusal, jobs.OF_READING, work.values)
-        refusal = refusal._replace(control="data") if refusal.control == "run" else refusal
-    elif error := work.refusal or (work.run and work.run.refusal):
-        refusal = placed(error, shown, work.values)
     return render_template(
         f"{work.job.name}.html",
         token=token,
         job=work.job,
         values=work.values,
-        reading=task and task.answer,
+        reading=task.answer if task else None,
         uploads=_desk().uploads,
-        refusal=refusal,
+        refusal=_refusal(work, task),
     )
 
 
@@ -178,8 +171,18 @@ def _work(token: str) -> Work:
 
 def _task(token: str) -> Task:
     work = _work(token)
-    is_running = work.run and not work.run.over.is_set()
-    return (work.run if is_running else _desk().reading(work.values) or work.run) or abort(404)
+    if work.run and not work.run.over.is_set():
+        return work.run
+    return _desk().reading(work.values) or work.run or abort(404)
+
+
+def _refusal(work: Work, reading: Task | None) -> Refusal | None:
+    """Of the data file, or else of the form, or else of its run."""
+    if reading and reading.refusal:
+        refusal = placed(reading.refusal, jobs.OF_READING, work.values)
+        return refusal._replace(control="data") if refusal.control == "run" else refusal
+    error = work.run.refusal if work.run else work.refusal
+    return placed(error, {*work.job.in_view, *work.job.options}, work.values) if error else None
 
 
 def _found(token: str) -> Any:

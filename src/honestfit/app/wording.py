@@ -56,8 +56,12 @@ def placed(error: InputError, shown: Collection[str], values: dict[str, str]) ->
 
 
 def _concerned(error: InputError, shown: Collection[str], values: dict[str, str]) -> str:
-    is_outcome = error.column == values.get("outcome", "") or str(error).startswith("The outcome")
-    control = "outcome" if is_outcome else "predictors" if error.column else "run"
+    if error.column == values.get("outcome", "") or str(error).startswith("The outcome"):
+        control = "outcome"
+    elif error.column:
+        control = "predictors"
+    else:
+        control = "run"
     return control if control in shown else "run"
 
 

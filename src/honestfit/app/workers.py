@@ -81,7 +81,10 @@ class Workers:
                 task.progress = message
         except (EOFError, OSError):
             message, is_sound = InputError(CANCELLED if task.cancelled else CRASHED), False
-        task.answer, task.refusal = (None, message) if isinstance(message, InputError) else (message, None)
+        if isinstance(message, InputError):
+            task.refusal = message
+        else:
+            task.answer = message
         with self.lock:
             self.tasks.remove(task)
             if is_sound and not task.cancelled and not self.idle:
@@ -135,7 +138,7 @@ def _attempt(work: Callable[[], Any], answer: Future[Any]) -> None:
 
 
 def _progress() -> Progress:
-    for stage in progress.under_way[-1:]:
+    for stage in progress.under_way[-1:]:  # a slice, as another thread may end the stage meanwhile
         words = re.sub(r" \[[# ]*\]", ",", stage.describe(time.monotonic() - stage.started))
         return Progress(words, stage.done / stage.total if stage.total else None)
     return Progress()

@@ -13,6 +13,7 @@ from honestfit.core.progress import say
 from honestfit.core.typed import split_list
 
 FORMS = ("risk", "score", "log_odds", "log_hazard", "mean")
+OF_A_PUBLISHED_MODEL = (*FORMS, "baseline_survival")
 
 
 def evaluate(data: str, which: str, **given: Any) -> Any:
@@ -47,8 +48,8 @@ def predict(
 
 def _candidate(word: str, name: str) -> tuple[str, Any]:
     """A formula, a file or an outcome, and after it any options of its own, as in "y ~ . --penalty lasso"."""
-    which, *rest = re.split(r"\s+(?=--[a-z])", word.strip(), maxsplit=1)
-    own = _own_options(rest[0]) if rest else {}
+    which, *rest = re.split(r"\s+(?=--[a-z])", word.strip())
+    own = _own_options(rest)
     name = own.pop("name", which if _is_file(which) else name)
     if not _is_file(which) and not own.keys() & set(FORMS):
         return name, {"formula": which, **own}
@@ -58,10 +59,10 @@ def _candidate(word: str, name: str) -> tuple[str, Any]:
     return name, model
 
 
-def _own_options(text: str) -> dict[str, Any]:
-    known = {flag(name): name for name in ("name", *MODEL_OPTIONS, *FORMS, "baseline_survival", "horizon")}
+def _own_options(parts: Sequence[str]) -> dict[str, Any]:
+    known = {flag(name): name for name in ("name", *MODEL_OPTIONS, *OF_A_PUBLISHED_MODEL, "horizon")}
     own: dict[str, Any] = {}
-    for part in re.split(r"\s+(?=--[a-z])", text):
+    for part in parts:
         word, value = re.split(r"[\s=]+|$", part, maxsplit=1)
         if word not in known:
             raise unknown("option of one model", word, known)
@@ -72,17 +73,14 @@ def _own_options(text: str) -> dict[str, Any]:
 
 def _model(which: str, given: dict[str, Any]) -> Any:
     """What describes a published model is taken out of `given`."""
-    stated = {name: given.pop(name) for name in (*FORMS, "baseline_survival") if name in given}
+    stated = {name: given.pop(name) for name in OF_A_PUBLISHED_MODEL if name in given}
     if _is_file(which) == bool(stated):
-        raise InputError(
-            "Give either a saved model's .json file, or an outcome with one of: "
-            f"{', '.join(map(flag, FORMS))}."
-        )
+        forms = ", ".join(map(flag, FORMS))
+        raise InputError(f"Give either a saved model's .json file, or an outcome with one of: {forms}.")
     if not stated:
         return honestfit.load_model(which)
-    outcome = {
-        name: given.pop(name) for name in keys(PublishOptions) if name in given and name != "threshold"
-    }
+    of_the_outcome = [name for name in keys(PublishOptions) if name != "threshold"]
+    outcome = {name: given.pop(name) for name in of_the_outcome if name in given}
     return honestfit.published(which, **stated, **outcome)
 
 

@@ -53,14 +53,12 @@ def parse(words: Sequence[str]) -> tuple[Command, dict[str, Any]]:
 
 
 def _usage(command: Command) -> str:
-    shapes = {"?": "[{}]", "+": "{}...", "*": "[{}...]"}
-    words = [
-        shapes.get(each.settings.get("nargs", ""), "{}").format(
-            each.settings.get("metavar", each.name.upper())
-        )
-        for each in command.arguments
-        if not each.name.startswith("-")
-    ]
+    shapes = {None: "{}", "?": "[{}]", "+": "{}..."}
+    words = []
+    for argument in command.arguments:
+        if not argument.name.startswith("-"):
+            name = argument.settings.get("metavar", argument.name.upper())
+            words.append(shapes[argument.settings.get("nargs")].format(name))
     return " ".join(["%(prog)s", *words, "[options]"])
 
 

@@ -21,6 +21,7 @@ from honestfit.core.progress import say, stage
 from honestfit.core.text import rewording
 
 FAILED, BAD_INPUT, PIPE_CLOSED = 1, 2, 141
+FILE_OPTIONS = ("external", "samples", "external_samples")
 OPTIONS_OF_PLOT = {
     "forest": ("by",),
     "subgroups": ("subgroups",),
@@ -59,13 +60,7 @@ def run(arguments: Sequence[str] | None) -> int:
 def _carry_out(command: Command, given: dict[str, Any]) -> None:
     as_json, show_model, kind = (given.pop(name, None) for name in ("json", "show_model", "kind"))
     targets = {what: given.pop(what) for what in command.saves if what in given}
-    read = [
-        "external",
-        "samples",
-        "external_samples",
-        *(argument.keyword for argument in command.arguments if argument.reads),
-    ]
-    check_targets(targets, [path for name in read if name in given for path in several(name, given[name])])
+    check_targets(targets, _files_read(command, given))
     working = functools.partial(stage, wanted=command.shows_work and given.get("progress", True))
     with working("Working"):
         if kind is not None:
@@ -86,6 +81,11 @@ def _carry_out(command: Command, given: dict[str, Any]) -> None:
             _print(text)  # the run may have taken hours
         raise
     _print(text)
+
+
+def _files_read(command: Command, given: Mapping[str, Any]) -> list[str]:
+    names = [*FILE_OPTIONS, *(argument.keyword for argument in command.arguments if argument.reads)]
+    return [path for name in names if name in given for path in several(name, given[name])]
 
 
 def _check_kind(kind: str, targets: Mapping[str, str], given: Mapping[str, Any]) -> None:

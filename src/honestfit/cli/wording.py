@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Collection
 
 from honestfit.cli.commands import SIZE
-from honestfit.cli.models import FORMS
+from honestfit.cli.models import OF_A_PUBLISHED_MODEL
 from honestfit.core.options import Options, flag
 from honestfit.core.text import MENTION
 from honestfit.core.typed import as_word
 
-OPTIONS = {field.name for field in dataclasses.fields(Options)} | {*FORMS, "baseline_survival"}
+OPTIONS = {field.name for field in dataclasses.fields(Options)} | set(OF_A_PUBLISHED_MODEL)
 OPTIONS |= {argument.keyword for argument in SIZE.arguments}
 
 
