@@ -21,7 +21,7 @@ from honestfit.core.errors import InputError
 from honestfit.families import FAMILIES
 from honestfit.formula.evaluate import ONE_ARGUMENT, TWO_ARGUMENTS
 from honestfit.models.effects import contrasts
-from tests.nomograms import assert_legible, lines_of, read
+from tests.nomograms import assert_legible, boxes_of, lines_of, read
 from tests.support import EXAMPLE, absent, simulated
 from tests.test_conformance import TERMS, draw
 
@@ -294,3 +294,14 @@ def test_the_calculator_of_a_saved_model_shows_variable_labels(tmp_path):
     honestfit.validate(tmp_path / "trial.sav", "y ~ x1", **QUICK).model.save(tmp_path / "model.json")
     honestfit.load_model(tmp_path / "model.json").save_calculator(tmp_path / "page.html")
     assert "Creatinine &lt;mg/dL&gt; [x1]" in (tmp_path / "page.html").read_text()
+
+
+@pytest.mark.parametrize("kind", ["nomogram", "effects"])
+def test_plots_show_variable_labels(kind, tmp_path):
+    labels = {"x1": "Creatinine (mg/dL)", "x2": "How much did it hurt? " * 12, "x3": "X3"}
+    pyreadstat.write_sav(simulated(), tmp_path / "trial.sav", column_labels=labels)
+    figure = honestfit.validate(tmp_path / "trial.sav", "y ~ .", **QUICK).plot(kind)
+    texts = [" ".join(words.split()) for words, _ in boxes_of(figure)]
+    assert {"Creatinine (mg/dL) [x1]", "x3"} <= set(texts)
+    assert any(words.startswith("How much") and words.endswith("[x2]") for words in texts)
+    assert_legible(figure)

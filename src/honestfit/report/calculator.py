@@ -14,7 +14,7 @@ from honestfit.metrics.catalogue import catalogue
 from honestfit.models.model import Model
 from honestfit.models.profiles import Profiles, profiles_for, refusal
 from honestfit.models.program import output_names, program
-from honestfit.report.phrases import count, figure, span
+from honestfit.report.phrases import count, figure, labelled, span
 
 MOST_INPUTS = 200
 
@@ -45,8 +45,7 @@ def as_calculator(model: Model) -> str:
 
 def _field(profiles: Profiles, name: str) -> dict[str, Any]:
     """A list to choose from, or a number with the range seen."""
-    choices, label = profiles.choices(name), profiles.model.template.labels.get(name)
-    shown = f"{label} [{name}]" if label and label != name else name
+    choices, shown = profiles.choices(name), labelled(name, profiles.model)
     if choices is not None and (profiles.known(name).levels or len(choices) <= 2):
         return {"name": shown, "choices": {int(value): profiles.in_words(name, value) for value in choices}}
     low, high = (f"{end:.12g}" for end in profiles.model.template.ranges[name])

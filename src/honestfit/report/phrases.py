@@ -10,6 +10,7 @@ from honestfit.core.checks import Rule
 from honestfit.core.errors import listing
 from honestfit.families import Family
 from honestfit.metrics.base import Metric
+from honestfit.models.model import Model
 from honestfit.resampling.schemes import Folds, Scheme
 
 UNDEFINED = "n/a"
@@ -60,6 +61,12 @@ def in_clusters(cases: Cases) -> str:
 
 def by_horizon(family: Family) -> str:
     return f" by time {family.horizon:g}" if family.horizon else ""
+
+
+def labelled(name: str, model: Model) -> str:
+    """With the variable label of an SPSS, Stata, SAS or R file."""
+    label = " ".join(model.template.labels.get(name, "").split())
+    return name if label.casefold() in ("", name.casefold()) else f"{label} [{name}]"
 
 
 def short_name(method: str) -> str:

@@ -11,6 +11,7 @@ from honestfit.core.arrays import Vector
 from honestfit.models.effects import Effect, effect, held_at, is_relative, line_names, plotted, strongest
 from honestfit.models.model import Model
 from honestfit.models.profiles import Profiles, predicted_in_words, ratio_in_words
+from honestfit.report.phrases import labelled
 from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
 from honestfit.report.plots.style import BLUE, GREY, ORANGE, PALE_GREY, RED
 
@@ -178,7 +179,8 @@ def _title(profiles: Profiles, own: Effect, ax: Axes, place: tuple[float, float]
     remarks = [f"at {at}"] if (at := held_at(profiles, own.name)) else []
     if profiles.known(own.name).levels and len(own.values) > MOST_LEVELS:
         remarks.insert(0, f"{MOST_LEVELS} of {len(own.values)} levels")
-    lines = wrapped(own.name, width, 1 if remarks else 2) + wrapped(", ".join(remarks), width, 1)
+    name = labelled(own.name, profiles.model)
+    lines = wrapped(name, width, 1 if remarks else 2) + wrapped(", ".join(remarks), width, 1)
     ax.text(*place, "\n".join(lines), ha="center", va="bottom", size=FONT, in_layout=False)
 
 

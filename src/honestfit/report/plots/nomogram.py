@@ -18,6 +18,7 @@ from honestfit.models.points import (
     too_long,
 )
 from honestfit.models.profiles import Profiles, profiles_for, refusal
+from honestfit.report.phrases import labelled
 from honestfit.report.plots.panels import FONT, WIDTH, as_sheet, shortened, width_of, wrapped
 from honestfit.report.plots.rulers import Line, Ruler, Unreadable, separate
 from honestfit.report.plots.style import BLUE
@@ -50,7 +51,8 @@ def rows_of(model: Model) -> list[Row]:
     named = [("Points", _straight(0, 100))]
     for group, low in zip(groups, lows, strict=True):
         for scale in group:
-            named += _predictor(scale, LEFT + (scale.links - low) * LENGTH / widest, slack)
+            places = LEFT + (scale.links - low) * LENGTH / widest
+            named += _predictor(scale._replace(name=labelled(scale.name, model)), places, slack)
     total_row = len(named)
     named += _outcomes(profiles, profiles.coefficients[0, 0] + sum(lows), widest / 100, sum(reaches))
     if len(named) > MOST_LINES:
