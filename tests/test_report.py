@@ -162,3 +162,15 @@ def test_a_notebook_shows_the_verdict_the_table_and_the_main_plot(hostile):
     assert cell.index("On new cases") < cell.index("<table") < cell.index("<img")
     assert (cell.count("<img"), "<script>" in cell) == (1, False)
     assert hostile.plot()._repr_png_().startswith(b"\x89PNG")
+
+
+def test_no_part_of_a_result_overwrites_the_data(tmp_path):
+    data, outside = tmp_path / "data.csv", tmp_path / "outside.csv"
+    simulated(200).assign(ward=list("abcd") * 50).to_csv(data, index=False)
+    simulated(seed=1).to_csv(outside, index=False)
+    options = {"external": outside, "by": "ward", "subgroups": "ward", "shrink": True}
+    result = honestfit.validate(data, "y ~ x1", resamples=5, repeats=1, **options)
+    groups = [result.centres, result.subgroups, result.centres.each["a"]]
+    for part in [result.external, result.external_shrunk, *groups]:
+        with pytest.raises(honestfit.InputError, match="will not be overwritten"):
+            part.save_table(data)

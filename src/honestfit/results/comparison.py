@@ -15,7 +15,7 @@ from honestfit.studies.comparison import Comparison, Differences
 class ComparisonResult(Findings[Comparison]):
     @property
     def results(self) -> dict[str, Result]:
-        return {name: Result(validation) for name, validation in self.study.results.items()}
+        return {name: Result(validation, self.sources) for name, validation in self.study.results.items()}
 
     @property
     def differences(self) -> Differences:
@@ -41,11 +41,11 @@ class ComparisonResult(Findings[Comparison]):
 
     @property
     def first(self) -> Result:
-        return Result(self.study.first)
+        return Result(self.study.first, self.sources)
 
     @property
     def inputs(self) -> list[str]:
-        return [*self.sources, *self.first.inputs]
+        return self.first.inputs
 
     def at(self, horizon: float) -> "ComparisonResult":
         """The comparison at one of its horizons."""

@@ -21,7 +21,7 @@ class GroupResult(Scorecard[Group]):
 class _EachGroup(Findings[Groups]):
     @property
     def each(self) -> dict[str, GroupResult]:
-        return {name: GroupResult(group) for name, group in self.study.each.items()}
+        return {name: GroupResult(group, self.inputs) for name, group in self.study.each.items()}
 
     def facts(self) -> dict[str, Any]:
         return {"column": self.study.column, "each": self.each}

@@ -20,11 +20,11 @@ Study = TypeVar("Study", Validation, Evaluation)
 class Performance(Scorecard[Study], ClassTables):
     @property
     def centres(self) -> CentresResult | None:
-        return CentresResult(self.study.centres) if self.study.centres else None
+        return CentresResult(self.study.centres, self.inputs) if self.study.centres else None
 
     @property
     def subgroups(self) -> SubgroupsResult | None:
-        return SubgroupsResult(self.study.subgroups) if self.study.subgroups else None
+        return SubgroupsResult(self.study.subgroups, self.inputs) if self.study.subgroups else None
 
     @property
     def over_time(self) -> OverTimeResult:

@@ -56,11 +56,12 @@ class Result(Performance[Validation]):
 
     @property
     def external(self) -> EvaluationResult | None:
-        return EvaluationResult(self.study.external) if self.study.external else None
+        return EvaluationResult(self.study.external, self.inputs) if self.study.external else None
 
     @property
     def external_shrunk(self) -> EvaluationResult | None:
-        return EvaluationResult(self.study.external_shrunk) if self.study.external_shrunk else None
+        found = self.study.external_shrunk
+        return EvaluationResult(found, self.inputs) if found else None
 
     @property
     def threshold(self) -> float | None:
@@ -87,7 +88,7 @@ class Result(Performance[Validation]):
             "step": found.step,
             "shares": dict(found.shares),
             "tests": tests,
-            "before": EvaluationResult(found.before),
+            "before": EvaluationResult(found.before, self.inputs),
         }
 
     @property
