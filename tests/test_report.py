@@ -174,3 +174,12 @@ def test_no_part_of_a_result_overwrites_the_data(tmp_path):
     for part in [result.external, result.external_shrunk, *groups]:
         with pytest.raises(honestfit.InputError, match="will not be overwritten"):
             part.save_table(data)
+
+
+def test_the_call_that_repeats_a_comparison_with_a_saved_model_and_y():
+    frame = simulated()
+    saved = honestfit.validate(simulated(seed=1), "y ~ x1", resamples=5, repeats=1).model
+    for models in (["~ x2", saved], [saved, "~ x2"]):
+        comparison = honestfit.compare(frame.drop(columns="y"), models, y=frame.y, resamples=5, repeats=1)
+        code = repeat(comparison.study.results).code
+        assert all(part in code for part in ("'~ x2'", "'MODEL.json'", "y=..."))

@@ -13,7 +13,7 @@ from honestfit.core.checks import Rule, several
 from honestfit.core.keywords import MODEL_OPTIONS
 from honestfit.core.options import flag
 from honestfit.core.typed import as_word
-from honestfit.formula.syntax import mentioned
+from honestfit.formula.syntax import names_in
 from honestfit.report.phrases import Section
 from honestfit.studies.validation import Validation
 
@@ -45,21 +45,27 @@ def _call(results: list[Validation]) -> _Call:
     own = [_settings(result) for result in results]
     differ = {name for name in MODEL_OPTIONS if len({_literal(settings.get(name)) for settings in own}) > 1}
     shared = {name: value for name, value in own[0].items() if name not in differ}
-    formulas = [MODEL_FILE if one.is_fixed or one.update else one.cases.formula for one in results]
 
     attached = set(account.attached)  # columns that were given as arrays
     for name in ("cluster", "by", "subgroups", "weights"):
         if attached & set(several(name, shared.get(name))):
             shared[name] = ...
-    if attached & set(mentioned(formulas[0].partition("~")[0])):
+    if attached & set(names_in(results[0].cases.family.expression)):
         shared["y"] = ...
-        formulas = [formula[formula.index("~") :] for formula in formulas]
 
+    formulas = [_formula(result, has_outcome="y" not in shared) for result in results]
     models = [
         {"formula": formula} | {name: value for name, value in settings.items() if name not in shared}
         for formula, settings in zip(formulas, own, strict=True)
     ]
     return _Call(_verb(results), Path(account.path).name if account.path else None, models, shared)
+
+
+def _formula(result: Validation, has_outcome: bool) -> str:
+    if result.is_fixed or result.update:
+        return MODEL_FILE
+    formula = result.cases.formula
+    return formula if has_outcome else formula[formula.index("~") :]
 
 
 def _verb(results: list[Validation]) -> str:
