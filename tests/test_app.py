@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 import numpy as np
+import pandas as pd
 import pyreadstat
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -140,6 +141,7 @@ def test_the_example_by_keyboard_alone(page, capsys):
     check_screen(page, "result")
     check_repeats(page, expected, capsys)
 
+    expect(page.get_by_role("link", name="Outside data's table")).to_have_count(0)
     assert honestfit.load_model(download(page, "The model")).equation == expected.model.equation
     for name, opening in [
         ("HTML report", b"<!doctype"),
@@ -293,6 +295,26 @@ def test_a_matrix_with_its_sample_sheet_and_held_out_rows(page, capsys):
     check_result(page, expected := honestfit.validate("table.csv", "y ~ .", **options))
     check_repeats(page, expected, capsys)
     expect(page.get_by_role("heading", name="On outside data")).to_be_visible()
+    saved = pd.read_csv(download(page, "Outside data's table"), index_col="metric")
+    pd.testing.assert_frame_equal(saved, expected.external.table())
+
+
+def test_a_comparison_on_held_out_rows_with_an_unseen_category(page):
+    start(page, "compare", simulated(180).assign(ward=["east", "west", "north"] * 60))
+    page.select_option("#outcome", "y")
+    page.get_by_label("Use x1 in model 1").uncheck()
+    unfold(page, "Further studies")
+    page.fill("#holdout", "x3 > 0.4 | ward == 'north'")
+    run(page)
+    expect(page.locator("fieldset:has(#holdout) + #refusal")).to_contain_text("'north'")
+    page.fill("#holdout", "x3 > 0.4")
+    run(page)
+    models = ["y ~ x2 + x3 + ward", "y ~ x1 + x2 + x3 + ward"]
+    check_result(page, expected := honestfit.compare("table.csv", models, holdout="x3 > 0.4"))
+    saved = pd.read_csv(download(page, "Outside data's table"), index_col=["model", "metric"])
+    second = saved.loc["model 2", "auc"]
+    assert second.estimate == pytest.approx(expected.results["model 2"].external.auc.estimate)
+    assert second.difference == pytest.approx(expected.outside_differences["model 2"]["auc"].estimate)
 
 
 def test_comparing(page, capsys):

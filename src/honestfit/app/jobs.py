@@ -18,14 +18,16 @@ MOST_MODELS = 4
 OF_EACH_MODEL = ("penalty", "select")  # in a comparison
 OF_THE_OUTCOME = tuple(name for name, control in CONTROLS.items() if control.group == OUTCOME)
 OF_READING = tuple(name for name, control in CONTROLS.items() if control.group == READING)
+OF_OUTSIDE_DATA = ("holdout", "external")
 OF_A_GIVEN_MODEL = ("source", "saved", "outcome", "time", "form", "equation", "baseline_survival")
 PLANNED = ("parameters", "event_rate", "rate", "follow_up", "horizon", "mean", "sd", "auc", "c_index", "r2")
 
-# Each is a key of FORMATS and an extension.
+# Each is what a result's `content` is asked for, and an extension.
 DOWNLOADS = {
     ("report", "docx"): "Word report",
     ("report", "html"): "HTML report",
     ("table", "csv"): "Table (CSV)",
+    ("outside_table", "csv"): "Outside data's table (CSV)",
     ("save_model", "json"): "The model",
     ("calculator", "html"): "Calculator",
     ("predictions", "csv"): "Predictions (CSV)",

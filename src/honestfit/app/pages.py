@@ -14,7 +14,6 @@ from honestfit.app.guard import UPLOAD_BYTES, guard
 from honestfit.app.wording import Refusal, for_page, placed
 from honestfit.app.workers import EXAMPLE, Task
 from honestfit.core.errors import InputError
-from honestfit.core.files import FORMATS
 from honestfit.core.text import printable
 
 PATIENCE = 1.0  # seconds before the screen of progress appears
@@ -213,8 +212,7 @@ def _example() -> dict[str, str]:
 
 
 def _downloads(work: Work) -> dict[tuple[str, str], str]:
-    return {
-        (what, format): label
-        for (what, format), label in jobs.DOWNLOADS.items()
-        if what in work.job.saves and f".{format}" in FORMATS.get(what, ())
-    }
+    saves = set(work.job.saves)
+    if work.call and work.call.keywords.keys() & set(jobs.OF_OUTSIDE_DATA):
+        saves.add("outside_table")
+    return {(what, format): label for (what, format), label in jobs.DOWNLOADS.items() if what in saves}

@@ -6,9 +6,12 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from honestfit.app.controls import CONTROLS
+from honestfit.app.jobs import OF_OUTSIDE_DATA
 from honestfit.core.errors import InputError
 from honestfit.core.text import MENTION, printable
 from honestfit.core.typed import as_word, split_list
+
+UNSEEN_CATEGORY = "which the model has never seen"
 
 
 class Answer(NamedTuple):
@@ -58,6 +61,8 @@ def placed(error: InputError, shown: Collection[str], values: dict[str, str]) ->
 def _concerned(error: InputError, shown: Collection[str], values: dict[str, str]) -> str:
     if error.column == values.get("outcome", "") or str(error).startswith("The outcome"):
         control = "outcome"
+    elif UNSEEN_CATEGORY in str(error):  # in the rows that a model is scored on
+        control = next((name for name in OF_OUTSIDE_DATA if values.get(name)), "data")
     elif error.column:
         control = "predictors"
     else:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from honestfit.core.errors import InputError
 from honestfit.report.verdict import comparison_verdict
-from honestfit.results.findings import Findings
+from honestfit.results.findings import Findings, csv_bytes
 from honestfit.results.result import Result
 from honestfit.studies.comparison import Comparison, Differences
 
@@ -37,6 +37,9 @@ class ComparisonResult(Findings[Comparison]):
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "save_model":
             return self.best.content(what, format, kind)
+        if what == "outside_table":
+            tables = {name: one.external.table() for name, one in self.results.items() if one.external}
+            return csv_bytes(_stacked(tables, self.outside_differences))
         return super().content(what, format, kind)
 
     @property
@@ -53,13 +56,7 @@ class ComparisonResult(Findings[Comparison]):
 
     def table(self) -> pd.DataFrame:
         """One row to a model and metric, with its difference from the first model."""
-        tables = {name: result.table() for name, result in self.results.items()}
-        for name, differences in self.differences.items():
-            columns = [(d.estimate, d.low, d.high) for d in differences.values()]
-            tables[name] = tables[name].join(
-                pd.DataFrame(columns, list(differences), ["difference", "difference_low", "difference_high"])
-            )
-        return pd.concat(tables, names=["model"])
+        return _stacked({name: result.table() for name, result in self.results.items()}, self.differences)
 
     def facts(self) -> dict[str, Any]:
         first = self.study.first
@@ -79,6 +76,14 @@ class ComparisonResult(Findings[Comparison]):
         if first.earlier:
             facts["earlier"] = {f"{horizon:g}": self.at(horizon) for horizon in self.study.earlier}
         return facts
+
+
+def _stacked(tables: dict[str, pd.DataFrame], differences: Differences) -> pd.DataFrame:
+    for name, own in differences.items():
+        rows = [(gain.estimate, gain.low, gain.high) for gain in own.values()]
+        gains = pd.DataFrame(rows, list(own), ["difference", "difference_low", "difference_high"])
+        tables[name] = tables[name].join(gains)
+    return pd.concat(tables, names=["model"])
 
 
 def _as_dicts(differences: Differences) -> dict[str, Any]:

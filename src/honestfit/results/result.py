@@ -163,6 +163,8 @@ class Result(Performance[Validation]):
     def content(self, what: str, format: str, kind: str | None) -> bytes:
         if what == "coefficients":
             return self.model.content("table", format, kind)
+        if what == "outside_table" and self.external:
+            return self.external.content("table", format, kind)
         if what == "predictions":
             return csv_bytes(self._origin.numbered(self.study.out_of_fold).set_index("row"))
         if what in ("save_model", "calculator"):
