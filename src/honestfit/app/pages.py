@@ -11,10 +11,9 @@ from honestfit.app import jobs
 from honestfit.app.controls import CONTROLS
 from honestfit.app.desk import Desk, Work, stored
 from honestfit.app.guard import UPLOAD_BYTES, guard
-from honestfit.app.wording import for_page, placed
+from honestfit.app.wording import Refusal, for_page, placed
 from honestfit.app.workers import EXAMPLE, Task
 from honestfit.core.errors import InputError
-from honestfit.core.files import FORMATS
 from honestfit.core.text import printable
 
 PATIENCE = 1.0  # seconds before the screen of progress appears
@@ -54,21 +53,14 @@ def form(token: str) -> str:
     task = _desk().reading(work.values)
     if task and not task.over.wait(PATIENCE):
         return render_template("busy.html", token=token, job=work.job, task=task, title="Reading your file")
-    shown = {*work.job.in_view, *work.job.options}
-    refusal = None
-    if task and task.refusal:
-        refusal = placed(task.refusal, jobs.OF_READING, work.values)
-        refusal = refusal._replace(control="data") if refusal.control == "run" else refusal
-    elif error := work.refusal or (work.run and work.run.refusal):
-        refusal = placed(error, shown, work.values)
     return render_template(
         f"{work.job.name}.html",
         token=token,
         job=work.job,
         values=work.values,
-        reading=task and task.answer,
+        reading=task.answer if task else None,
         uploads=_desk().uploads,
-        refusal=refusal,
+        refusal=_refusal(work, task),
     )
 
 
@@ -178,8 +170,18 @@ def _work(token: str) -> Work:
 
 def _task(token: str) -> Task:
     work = _work(token)
-    is_running = work.run and not work.run.over.is_set()
-    return (work.run if is_running else _desk().reading(work.values) or work.run) or abort(404)
+    if work.run and not work.run.over.is_set():
+        return work.run
+    return _desk().reading(work.values) or work.run or abort(404)
+
+
+def _refusal(work: Work, reading: Task | None) -> Refusal | None:
+    """Of the data file, or else of the form, or else of its run."""
+    if reading and reading.refusal:
+        refusal = placed(reading.refusal, jobs.OF_READING, work.values)
+        return refusal._replace(control="data") if refusal.control == "run" else refusal
+    error = work.run.refusal if work.run else work.refusal
+    return placed(error, {*work.job.in_view, *work.job.options}, work.values) if error else None
 
 
 def _found(token: str) -> Any:
@@ -210,8 +212,7 @@ def _example() -> dict[str, str]:
 
 
 def _downloads(work: Work) -> dict[tuple[str, str], str]:
-    return {
-        (what, format): label
-        for (what, format), label in jobs.DOWNLOADS.items()
-        if what in work.job.saves and f".{format}" in FORMATS.get(what, ())
-    }
+    saves = set(work.job.saves)
+    if work.call and work.call.keywords.keys() & set(jobs.OF_OUTSIDE_DATA):
+        saves.add("outside_table")
+    return {(what, format): label for (what, format), label in jobs.DOWNLOADS.items() if what in saves}

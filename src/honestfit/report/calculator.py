@@ -14,7 +14,7 @@ from honestfit.metrics.catalogue import catalogue
 from honestfit.models.model import Model
 from honestfit.models.profiles import Profiles, profiles_for, refusal
 from honestfit.models.program import output_names, program
-from honestfit.report.phrases import count, figure, span
+from honestfit.report.phrases import count, figure, labelled, span
 
 MOST_INPUTS = 200
 
@@ -45,8 +45,7 @@ def as_calculator(model: Model) -> str:
 
 def _field(profiles: Profiles, name: str) -> dict[str, Any]:
     """A list to choose from, or a number with the range seen."""
-    choices, label = profiles.choices(name), profiles.model.template.labels.get(name)
-    shown = f"{label} [{name}]" if label and label != name else name
+    choices, shown = profiles.choices(name), labelled(name, profiles.model)
     if choices is not None and (profiles.known(name).levels or len(choices) <= 2):
         return {"name": shown, "choices": {int(value): profiles.in_words(name, value) for value in choices}}
     low, high = (f"{end:.12g}" for end in profiles.model.template.ranges[name])
@@ -61,17 +60,17 @@ def _validation(model: Model) -> str:
         f"The model was fitted to {count(found['rows'], 'row')}{events}. These figures are for new cases "
         f"like those, estimated by {found['method']}. It may do worse elsewhere."
     )
-    rate = found.get("prevalence")
-    return words + (f" Its risks and these figures are for a prevalence of {rate:g}." if rate else "")
+    if rate := found.get("prevalence"):
+        words += f" Its risks and these figures are for a prevalence of {rate:g}."
+    return words
 
 
 def _figures(model: Model) -> list[list[str]]:
     known = {metric.name: metric for group in catalogue(model.family, model.options) for metric in group}
     rows = []
     for name, found in model.performance.get("metrics", {}).items():
-        estimate, low, high = (
-            math.nan if found.get(k) is None else found[k] for k in ("estimate", "low", "high")
-        )
+        stored = (found.get(part) for part in ("estimate", "low", "high"))
+        estimate, low, high = (math.nan if value is None else value for value in stored)
         metric = known.get(name)
         rows.append([metric.label if metric else name, figure(estimate, metric), span(low, high, metric)])
     return rows
