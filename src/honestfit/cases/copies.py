@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 import numpy as np
+import pandas as pd
 
-from honestfit.core.arrays import Indices, renumber
+from honestfit.core.arrays import Indices, Vector
 from honestfit.tables.column import Column
 
 COMMONEST_SHARE = 0.2  # a column with a value more common than this is not continuous
@@ -14,21 +15,26 @@ BEYOND_CHANCE = 5  # how many times the matches expected by chance make copies
 
 def find_copies(columns: Iterable[Column], rows: int) -> Indices | None:
     """Each row's group, if far more rows match in all continuous columns than chance would give."""
-    groups, chance = np.zeros(rows, np.intp), _pairs(np.array([rows]))
+    all_pairs = _pairs(np.array([rows]))
+    suspects, groups, chance = np.arange(rows), np.zeros(rows, np.intp), all_pairs
     for column in columns:
         if column.levels:
             continue
-        _, values, counts = np.unique(column.values, return_inverse=True, return_counts=True)
+        counts = np.unique(column.values, return_counts=True)[1]
         if counts.max() > COMMONEST_SHARE * rows or counts[0] > max(10, FLOOR_SHARE * rows):
             continue
-        chance *= _pairs(counts) / _pairs(np.array([rows]))
-        groups = np.unique(groups * len(counts) + values, return_inverse=True)[1]
-        if groups.max() == rows - 1:
+        chance *= _pairs(counts) / all_pairs
+        groups = _numbered(groups * len(counts) + _numbered(column.values[suspects]))
+        has_match = np.bincount(groups)[groups] > 1
+        if not has_match.any():
             return None
+        suspects, groups = suspects[has_match], groups[has_match]
     matches = _pairs(np.bincount(groups))
-    if matches > BEYOND_CHANCE * chance and (matches >= BEYOND_CHANCE or chance < 0.001):
-        return renumber(groups)
-    return None
+    if not (matches > BEYOND_CHANCE * chance and (matches >= BEYOND_CHANCE or chance < 0.001)):
+        return None
+    keys = np.arange(rows)
+    keys[suspects] = rows + groups
+    return _numbered(keys)
 
 
 def join_groups(first: Indices, second: Indices) -> Indices:
@@ -37,7 +43,12 @@ def join_groups(first: Indices, second: Indices) -> Indices:
 
     size = first.max() + second.max() + 2
     links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
-    return renumber(csgraph.connected_components(links, directed=False)[1][first])
+    return _numbered(csgraph.connected_components(links, directed=False)[1][first])
+
+
+def _numbered(keys: Vector | Indices) -> Indices:
+    """In order of first appearance. Hashing is several times as fast as sorting."""
+    return pd.factorize(keys, use_na_sentinel=False)[0]
 
 
 def _pairs(counts: Indices) -> float:

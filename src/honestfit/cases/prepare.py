@@ -92,10 +92,10 @@ def prepare(
 
 def design_of(spec: DesignSpec, columns: Columns, table: Table, rows: Mask) -> Design:
     """The user's own cells are copied only for a model that is given them."""
-    frame = table.frame
-    source = (
-        pd.DataFrame(index=frame.index[rows]) if not spec.is_raw else frame.loc[rows, list(columns)].copy()
-    )
+    if spec.is_raw:
+        source = table.frame.loc[rows, list(columns)].copy()
+    else:
+        source = pd.DataFrame(index=table.frame.index[rows])
     return Design(spec, columns, source, table.is_array)
 
 

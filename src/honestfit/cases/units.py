@@ -40,7 +40,7 @@ def find_units(
 
     copies = _copies(table, in_use, formulas, predictors, options) if options.copies == "together" else None
     if copies is not None:
-        units = join_groups(grouping.units, copies)
+        units = join_groups(grouping.units, copies) if clusters else copies
         grouping = grouping._replace(units=units, copies=rows - int(copies.max()) - 1)
 
     if formulas and (strata := formulas[0].stratified_by):

@@ -159,11 +159,10 @@ def learn_category(expression: Expression, column: Column) -> Category:
     A level that is absent from a resample gets no coefficient, and so is scored as the reference: the most
     frequent level. Should that one be absent, the last column is the one dropped, so the runner-up goes last.
     """
-    present, first_row, counts = np.unique(
-        column.values[column.observed], return_index=True, return_counts=True
-    )
-    limits.refuse_above(limits.LEVELS, len(present), f"categories in {column.name!r}", "Group them.")
-    commonest_first = np.lexsort((first_row, -counts))
+    met = column.in_order_of_appearance()
+    limits.refuse_above(limits.LEVELS, len(met), f"categories in {column.name!r}", "Group them.")
+    present = np.sort(met)
+    commonest_first = np.searchsorted(present, met[np.argsort(-column.counts()[met], kind="stable")])
     order = np.append(commonest_first[:1], commonest_first[:0:-1])
-    levels, codes = (tuple(texts[int(i)] for i in present) for texts in (column.levels, column.codes))
+    levels, codes = (tuple(texts[i] for i in present) for texts in (column.levels, column.codes))
     return Category(expression, Column(column.name, np.empty(0), levels, codes), order)

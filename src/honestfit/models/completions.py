@@ -109,8 +109,9 @@ def _usable(design: Design) -> list[Column]:
 
 def _indicators(column: Column) -> Matrix:
     """The rarest level first, so that the most donors are left for the next. Names cannot matter."""
-    present, first, counts = np.unique(column.values[column.observed], return_index=True, return_counts=True)
-    return np.where(column.observed, column.values == present[np.lexsort((first, counts)), None], np.nan)
+    met = column.in_order_of_appearance()
+    rarest_first = met[np.argsort(column.counts()[met], kind="stable")]
+    return np.where(column.observed, column.values == rarest_first[:, None], np.nan)
 
 
 def _table(cases: Cases, features: _Features, counts: Vector, rows: Indices) -> tuple[Matrix, Vector]:

@@ -91,12 +91,11 @@ class _Coding:
         features: list[Feature] = []
         starts, bounds = [0], np.zeros((len(usable), 2))
         for place, (name, column) in enumerate(usable.items()):
-            observed = column.values[column.observed]
-            if column.levels:  # in order of appearance, so that names cannot matter
-                present, first = np.unique(observed, return_index=True)
-                features += [(name, int(level)) for level in present[np.argsort(first)]]
+            if column.levels:
+                features += [(name, int(level)) for level in column.in_order_of_appearance()]
             else:
                 features.append((name, None))
+                observed = column.values[column.observed]
                 positions = np.multiply(BOUNDS, len(observed) - 1)  # np.quantile takes ten times as long
                 bounds[place] = np.interp(positions, np.arange(len(observed)), np.sort(observed))
             starts.append(len(features))

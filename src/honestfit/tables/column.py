@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from honestfit.core.arrays import Indices, Mask, Vector, cached
 from honestfit.core.errors import InputError, listing
@@ -34,6 +35,11 @@ class Column:
     def present(self) -> dict[str, int]:
         """The levels that occur, and how often."""
         return {level: int(count) for level, count in zip(self.levels, self.counts(), strict=True) if count}
+
+    def in_order_of_appearance(self) -> Indices:
+        """The positions of the levels that occur, in an order that their names cannot change."""
+        distinct = pd.unique(self.values)
+        return distinct[~np.isnan(distinct)].astype(np.intp)
 
     def by_level(self, per_level: Vector | list[float]) -> Vector:
         """Each row's entry in a list that runs over the levels."""

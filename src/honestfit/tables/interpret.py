@@ -47,7 +47,7 @@ def interpret(table: Table, name: str, letter_case: str | None, categorical: boo
 
 def _floats(series: pd.Series) -> Vector:
     """A copy, as the user may go on to change their frame."""
-    return np.array(series.to_numpy(np.float64, na_value=np.nan))
+    return np.array(series.array.to_numpy(np.float64, na_value=np.nan))
 
 
 def _from_booleans(name: str, series: pd.Series) -> Column:

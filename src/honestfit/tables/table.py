@@ -62,7 +62,7 @@ class Table:
 
     @property
     def names(self) -> list[str]:
-        return list(self.frame.columns)
+        return self.frame.columns.tolist()
 
     def require(self, names: Sequence[str]) -> None:
         for name in names:
