@@ -1,7 +1,7 @@
 """The rows that a model is fitted to or judged on: their design, their outcome, and which stay together."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
 from honestfit.tables.column import Column
 from honestfit.tables.origin import Origin
+from honestfit.tables.table import Table
 
 NEGLIGIBLE = 0.01  # the share of rows that may repeat others without moving an interval or a centre's score
 
@@ -26,9 +27,7 @@ class Account:
     rows_dropped: int = 0
     dropped_through: dict[str, int] = field(default_factory=dict)  # missing cells, by column
     imputed: dict[str, int] = field(default_factory=dict)
-    far_out: dict[str, int] = field(
-        default_factory=dict
-    )  # values far beyond those that the model was fitted to
+    far_out: dict[str, int] = field(default_factory=dict)  # values far beyond those that the model saw
     censored: dict[str, int] = field(default_factory=dict)  # by value of the status, where there are several
     weights: str | None = None  # their column
     prevalence: float | None = None  # the event rate that the rows are weighted to
@@ -40,6 +39,23 @@ class Account:
     set_aside: tuple[tuple[str, int], ...] = ()  # rows, by reason, before any incomplete one was dropped
     descriptions: Mapping[str, str] = field(default_factory=dict)  # variable labels, by column
     origin: Origin | None = None  # of the rows in use
+
+    @classmethod
+    def of(
+        cls, table: Table, in_use: Mask, missing: dict[str, int], family: Family, responses: Columns
+    ) -> "Account":
+        """What can be said of any rows, whether a model is fitted to them or judged on them."""
+        return cls(
+            table.path,
+            table.notes,
+            rows_dropped=int((~in_use).sum()),
+            dropped_through=missing,
+            censored=family.censored(responses),
+            competing=family.competed(responses),
+            set_aside=table.set_aside,
+            descriptions=table.descriptions,
+            origin=table.origin.take(in_use),
+        )
 
     @property
     def paths(self) -> list[str]:
@@ -72,6 +88,11 @@ class Cases(Remembers):
         return self.unit_count < len(self)
 
     @property
+    def has_dependent_rows(self) -> bool:
+        """Whether clusters make a model's own variances wrong. Matched sets are in the model, and do not."""
+        return self.unit_count < (1 - NEGLIGIBLE) * len(self) and not self.account.strata
+
+    @property
     def events(self) -> int | None:
         return self.outcome.events
 
@@ -98,8 +119,12 @@ class Cases(Remembers):
         design, outcome, units = self.design.take(rows), self.outcome.take(rows), renumber(self.units[rows])
         return Cases(self.formula, self.family, design, outcome, units, self.weights[rows])
 
+    def coded_as(self, spec: DesignSpec) -> "Cases":
+        return replace(self, design=replace(self.design, spec=spec))
+
     def facts(self) -> dict[str, Any]:
         account = self.account
+        if_any = {"censored": account.censored, "competing": account.competing, "far_out": account.far_out}
         return {
             "rows": len(self),
             "rows_dropped": account.rows_dropped,
@@ -109,11 +134,7 @@ class Cases(Remembers):
             "event": self.family.event,
             "clusters": self.unit_count if self.clustered else None,
             "copies": account.copies,
-            **{
-                name: found
-                for name in ("censored", "competing", "far_out")
-                if (found := getattr(account, name))
-            },
+            **{name: counts for name, counts in if_any.items() if counts},
         }
 
 

@@ -20,12 +20,12 @@ def take_subset(table: Table, options: Options, is_outside: bool = False) -> Tab
     """Outside data that lack a column of the condition are used whole."""
     condition = _parsed("subset", str(options.subset))
     if is_outside and (absent := [name for name in names_in(condition) if name not in table.frame]):
-        note = f"The subset {options.subset} was not taken here, for want of {listing(map(repr, absent))}."
-        return replace(table, notes=(*table.notes, note))
+        names = listing(map(repr, absent))
+        return table.noting(f"The subset {options.subset} was not taken here, for want of {names}.")
     met, unknown = _judged(condition, table, options)
     if not met.any():
-        rows = f"{len(met):,} rows" + " of the outside data" * is_outside
-        raise InputError(f"None of the {rows} meets subset={options.subset!r}.", option="subset")
+        rows = "rows of the outside data" if is_outside else "rows"
+        raise InputError(f"None of the {len(met):,} {rows} meets subset={options.subset!r}.", option="subset")
     note = f"{met.sum():,} of {len(met):,} rows meet the condition {options.subset}, and only they are used."
     reasons = {
         f"Not in the subset ({options.subset})": ~met & ~unknown,
@@ -115,4 +115,4 @@ def _about_unknown(unknown: Mask) -> str:
 
 def _taken(table: Table, rows: Mask, note: str, reasons: dict[str, Mask]) -> Table:
     set_aside = (*table.set_aside, *((reason, int(own.sum())) for reason, own in reasons.items()))
-    return replace(table.take(rows), notes=(*table.notes, note), set_aside=set_aside)
+    return replace(table.take(rows).noting(note), set_aside=set_aside)

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from honestfit.cases.cases import Account, Cases, complete_rows, taken
+from honestfit.cases.checks import check_groups
 from honestfit.cases.named_levels import with_levels
-from honestfit.cases.prepare import (
-    check_groups,
+from honestfit.cases.reading import (
     count_holes,
     design_of,
     read_clusters,
@@ -20,7 +20,7 @@ from honestfit.cases.prepare import (
 )
 from honestfit.cases.typical import Typical
 from honestfit.cases.units import find_units
-from honestfit.cases.weights import at_prevalence, in_use_with_mean_one, read_weights
+from honestfit.cases.weights import at_prevalence, read_weights
 from honestfit.core.arrays import Mask, Vector, round_step
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
@@ -42,15 +42,11 @@ class Template:
     formula: str
     family: Family
     spec: DesignSpec
-    columns: Mapping[
-        str, Column | None
-    ]  # the predictors that must be there, each with its levels if it has any
+    columns: Mapping[str, Column | None]  # the predictors that must be there, each with any levels
     ranges: Mapping[str, tuple[float, float]]  # of the numbers, rounded outward
     positions: tuple[str, ...] = ()  # the names of an array's columns
     is_array: bool = False
-    helpers: Mapping[str, Column | None] = field(
-        default_factory=dict
-    )  # needed only to fill holes in those columns
+    helpers: Mapping[str, Column | None] = field(default_factory=dict)  # needed only to fill holes
     weights: str | None = None  # the column that weighted its rows, which new data need not have
     typical: Mapping[str, Typical] = field(default_factory=dict)  # of those that a built-in model uses
     labels: Mapping[str, str] = field(default_factory=dict)  # variable labels, which often give the unit
@@ -74,9 +70,8 @@ class Template:
 
     def open(self, data: Any, options: Options) -> Table:
         wanted = {*self.columns, *self.helpers, *names_in(self.family.expression), *options.cluster_columns}
-        table = load(data, options).respelled(
-            wanted | set(filter(None, [options.by, options.subgroups, options.weights]))
-        )
+        wanted.update(filter(None, [options.by, options.subgroups, options.weights]))
+        table = load(data, options).respelled(wanted)
         if not table.is_array:
             return table
         if not self.positions:
@@ -99,7 +94,7 @@ class Template:
         strata = names_in(self.spec.strata.expression) if self.spec.strata else []
         return columns, columns if options.missing == "drop" else {name: columns[name] for name in strata}
 
-    def with_named_levels(self, columns: Columns) -> Columns:
+    def _with_named_levels(self, columns: Columns) -> Columns:
         """A few rows need not show every level that a published equation names."""
         completed = dict(columns)
         for name, levels in levels_named_in(*(part for term in self.spec.terms for part in term)).items():
@@ -108,51 +103,39 @@ class Template:
         return completed
 
     def design(self, columns: Columns, table: Table, rows: Mask) -> Design:
-        return replace(design_of(self.spec, taken(columns, rows), table, rows), is_array=self.is_array)
+        columns = taken(self._with_named_levels(columns), rows)
+        return replace(design_of(self.spec, columns, table, rows), is_array=self.is_array)
 
     def cases(self, table: Table, options: Options) -> Cases:
         """The complete rows, with their outcomes. They are clustered if they have the cluster columns."""
-        family, (columns, required) = self.family.under(options), self.read(table, options)
+        family = self.family.under(options)
+        columns, required = self.read(table, options)
         count_holes(self._own(columns), len(table.frame))
         responses = read_responses(table, type(family), family.expression, options)
         if options.weights == self.weights and options.weights not in table.frame:
             options = replace(options, weights=None)
         if not set(options.cluster_columns) <= set(table.names):
             options = replace(options, cluster=())
-        keys = read_clusters(table, options.cluster_columns, options) | (
-            extras := read_extras(table, options)
-        )
-        in_use, missing = complete_rows({**required, **responses, **keys}, len(table.frame))
+        clusters, extras = read_clusters(table, options.cluster_columns, options), read_extras(table, options)
+        in_use, missing = complete_rows({**required, **responses, **clusters, **extras}, len(table.frame))
         if not in_use.any():
             raise InputError(f"No row of the new data is complete. Values are missing in {listing(missing)}.")
 
-        design, responses, weights = (
-            self.design(self.with_named_levels(columns), table, in_use),
-            taken(responses, in_use),
-            in_use_with_mean_one(read_weights(table, options), in_use),
-        )
+        design = self.design(columns, table, in_use)
+        responses, extras = taken(responses, in_use), taken(extras, in_use)
+        weights = read_weights(table, in_use, options)
         family = family.coded(responses)
         outcome = family.outcome(responses, design.strata, weights)
         family.check_enough(outcome)
         grouping = find_units(table, in_use, [], {}, options)
-        account = Account(
-            table.path,
-            table.notes,
-            set_aside=table.set_aside,
-            descriptions=table.descriptions,
-            rows_dropped=int((~in_use).sum()),
-            dropped_through=missing,
+        account = replace(
+            Account.of(table, in_use, missing, family, responses),
             imputed=count_holes(self._own(design.columns), len(design)) if options.imputes else {},
             far_out=self.far_out(design.columns),
-            censored=family.censored(responses),
-            competing=family.competed(responses),
             weights=options.weights,
             people=grouping.people,
-            origin=table.origin.take(in_use),
         )
-        cases = Cases(
-            self.formula, family, design, outcome, grouping.units, weights, taken(extras, in_use), account
-        )
+        cases = Cases(self.formula, family, design, outcome, grouping.units, weights, extras, account)
         check_groups(cases, options)
         return at_prevalence(cases, options.prevalence)
 

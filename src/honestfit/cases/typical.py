@@ -31,7 +31,7 @@ def typical_of(column: Column) -> Typical:
     low, middle, high = (float(values[(len(values) - 1) * quarter // 4]) for quarter in (1, 2, 3))
     spread = high - low or float(values[-1] - values[0]) or abs(middle) or 1.0
     digits = -math.floor(math.log10(spread / STEPS))
-    quartiles = round(low, digits) + 0.0, round(middle, digits) + 0.0, round(high, digits) + 0.0
+    first, median, third = (round(value, digits) + 0.0 for value in (low, middle, high))  # never -0.0
     if low > 0:  # or log() would be undefined at a quartile that was rounded to 0
-        quartiles = quartiles[0] or float(f"{low:.1g}"), quartiles[1] or float(f"{middle:.1g}"), quartiles[2]
-    return Typical(quartiles, bool((values == values.round()).all()))
+        first, median = first or float(f"{low:.1g}"), median or float(f"{middle:.1g}")
+    return Typical((first, median, third), bool((values == values.round()).all()))

@@ -12,10 +12,10 @@ from honestfit.tables.interpret import interpret
 from honestfit.tables.table import Table
 
 
-def read_weights(table: Table, options: Options) -> Vector:
-    """Of all the table's rows."""
+def read_weights(table: Table, in_use: Mask, options: Options) -> Vector:
+    """Of the rows in use, with a mean of 1. Those of all rows are checked."""
     if options.weights is None:
-        return np.ones(len(table.frame))
+        return np.ones(in_use.sum())
     table.require([options.weights])
     weights = interpret(table, options.weights, options.letter_case).numbers()
     for fault, rows in {"missing": np.isnan(weights), "negative": weights < 0, "0": weights == 0}.items():
@@ -23,14 +23,9 @@ def read_weights(table: Table, options: Options) -> Vector:
             raise InputError(
                 f"The weight {options.weights!r} is {fault} in {rows.sum():,} rows, such as "
                 f"{table.where(int(rows.argmax()))}. Every row needs a weight above 0: correct them, or "
-                "leave "
-                "them out with subset=.",
+                "leave them out with subset=.",
                 options.weights,
             )
-    return weights
-
-
-def in_use_with_mean_one(weights: Vector, in_use: Mask) -> Vector:
     weights = weights[in_use]
     return np.ones(len(weights)) if np.ptp(weights) == 0 else weights / weights.mean()
 

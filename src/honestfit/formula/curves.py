@@ -9,7 +9,7 @@ import numpy as np
 from honestfit.core import limits
 from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.errors import InputError
-from honestfit.formula.syntax import Call, Constant, Expression, number_of
+from honestfit.formula.syntax import Call, Constant, Expression, is_call, number_of
 
 SIZE_KEYWORD = {"rcs": "parms", "ns": "df", "poly": "degree"}
 DEFAULT_SIZE = {"rcs": Constant(5.0), "poly": Constant(1.0)}
@@ -41,10 +41,9 @@ class Spline(_Curve, frozen=True, tag="rcs"):
         columns = [x]
         for knot in early:
             share = (last - knot) / (last - before_last)
-            cubes = (_hinge(x, start, 3) for start in (knot, before_last, last))
-            columns.append(
-                Call("/", (_weighted([1, -share, share - 1], cubes), Constant((last - early[0]) ** 2)))
-            )
+            cubes = [_hinge(x, start, 3) for start in (knot, before_last, last)]
+            total = _weighted([1, -share, share - 1], cubes)
+            columns.append(Call("/", (total, Constant((last - early[0]) ** 2))))
         return columns
 
 
@@ -68,7 +67,7 @@ class NaturalSpline(_Curve, frozen=True, tag="ns"):
         inside = (np.maximum(np.minimum(x, self.high) - knot, 0) ** power for knot, power in self.hinges)
         parts = [np.ones(len(x)), *inside, np.minimum(x - self.low, 0), np.maximum(x - self.high, 0)]
         columns = [sum(w * part for w, part in zip(row, parts, strict=True) if w) for row in self.weights]
-        return np.array([x] * self.starts_with_x + columns)
+        return np.array([x, *columns] if self.starts_with_x else columns)
 
     def names(self, x: str) -> list[str]:
         stem = x if self.starts_with_x else f"ns({x})"
@@ -78,7 +77,8 @@ class NaturalSpline(_Curve, frozen=True, tag="ns"):
         inside = (_hinge(Call("pmin", (x, Constant(self.high))), *hinge) for hinge in self.hinges)
         below = Call("pmin", (minus(x, self.low), Constant(0.0)))
         parts = [Constant(1.0), *inside, below, _hinge(x, self.high, 1)]
-        return [x] * self.starts_with_x + [_weighted(row, parts) for row in self.weights]
+        columns = [_weighted(row, parts) for row in self.weights]
+        return [x, *columns] if self.starts_with_x else columns
 
 
 class Polynomial(_Curve, frozen=True, tag="poly"):
@@ -114,11 +114,17 @@ def _hinge(x: Expression, knot: float, power: int) -> Expression:
 def _weighted(weights: Iterable[float], parts: Iterable[Expression]) -> Expression:
     addends: list[Expression] = []
     for weight, part in zip(weights, parts, strict=True):
-        if weight:
-            size = Constant(float(abs(weight) if addends else weight))
-            product = size if part == Constant(1.0) else part if size.value == 1 else Call("*", (size, part))
-            addends.append(Call("-", (product,)) if addends and weight < 0 else product)
+        if weight < 0 and addends:
+            addends.append(Call("-", (_times(-weight, part),)))
+        elif weight:
+            addends.append(_times(weight, part))
     return Call("+", tuple(addends)) if len(addends) > 1 else addends[0]
+
+
+def _times(number: float, part: Expression) -> Expression:
+    if part == Constant(1.0):
+        return Constant(float(number))
+    return part if number == 1 else Call("*", (Constant(float(number)), part))
 
 
 def _hinges(knots: Sequence[float]) -> list[tuple[float, int]]:
@@ -142,7 +148,7 @@ def learn_curve(call: Call, x: Vector, pinned: bool) -> Curve:
         raise InputError(
             f"Cannot use {call}. Write rcs(x, 4), rcs(x, c(20, 40, 60)), ns(x, 3) or poly(x, 2)."
         )
-    if call.function == "rcs" and isinstance(size, Call) and size.function == "c":
+    if call.function == "rcs" and is_call(size, "c"):
         _whole(call, Constant(float(len(size.arguments))), least=3)
         knots = np.array([_number(call, knot) for knot in size.arguments])
     elif call.function == "rcs":
@@ -214,16 +220,27 @@ def _rms_knots(x: Vector, count: int) -> Vector:
     # Where only an end value is common, such as a dose of 0, its neighbour takes one of the knots.
     common = times >= 0.05 * len(x)
     low, high = (common[0], common[-1]) if not common[1:-1].any() else (False, False)
-    rest = np.sort(x[(x > (distinct[1] if low else -np.inf)) & (x < (distinct[-2] if high else np.inf))])
-    free, edge = count - low - high, 0.1 if count == 3 else 0.05 if count <= 6 else 0.025
+    before = [distinct[1]] if low else []
+    after = [distinct[-2]] if high else []
+    rest = np.sort(x[(x > max(before, default=-np.inf)) & (x < min(after, default=np.inf))])
+    free, edge = count - len(before) - len(after), _outer_quantile(count)
     knots = np.quantile(rest, np.linspace(edge if free > 2 else 0.5, 1 - edge, free))
     if len(set(knots)) < min(free, 3):  # ties: rms tries twice as many quantiles
         knots = np.quantile(rest, np.linspace(edge, 1 - edge, 2 * free))
         if len(set(knots)) < 3:
             return knots
-    if free > 1 and 5 <= len(rest) < 100:
-        knots[0], knots[free - 1] = knots[0] if low else rest[4], knots[free - 1] if high else rest[-5]
-    return np.concatenate([distinct[1 : 1 + low], knots, distinct[-2:-1][: int(high)]])
+    if free > 1 and 5 <= len(rest) < 100:  # with few rows, the outer knots are the fifth values from the ends
+        if not low:
+            knots[0] = rest[4]
+        if not high:
+            knots[free - 1] = rest[-5]
+    return np.concatenate([before, knots, after])
+
+
+def _outer_quantile(knots: int) -> float:
+    if knots == 3:
+        return 0.1
+    return 0.05 if knots <= 6 else 0.025
 
 
 def _polynomial(call: Call, x: Vector, degree: int, raw: bool) -> Polynomial:

@@ -81,6 +81,11 @@ class DesignSpec:
         return np.repeat(np.arange(-1, len(self.terms)), [1, *self.widths])
 
     @cached
+    def starts(self) -> Indices:
+        """Where each term's columns begin, and then where the last term's end."""
+        return np.cumsum([1, *self.widths])
+
+    @cached
     def identities(self) -> list[tuple[tuple[Expression, int], ...]]:
         """What each column is the product of: factors, each with the number of one of its pieces."""
         by_term = zip(self.terms, self.layout.pieces, strict=True)
@@ -114,9 +119,11 @@ class DesignSpec:
         """With the columns of more terms after its own. Factors that it has keep their knots and levels."""
         if not terms:
             return self
-        pinned, parts = without_margin([*self.terms, *terms]), (part for term in terms for part in term)
-        new = {p: learn_factor(p, columns, in_use, p in pinned) for p in parts if p not in self.factors}
-        factors, everything = {**self.factors, **new}, [*self.terms, *terms]
+        everything, factors = [*self.terms, *terms], dict(self.factors)
+        pinned = without_margin(everything)
+        for part in (part for term in terms for part in term):
+            if part not in factors:
+                factors[part] = learn_factor(part, columns, in_use, part in pinned)
         added = lay_out(everything, factors)
         pieces = added.pieces[len(self.terms) :]
         names = added.names[len(added.names) - sum(map(len, pieces)) :]

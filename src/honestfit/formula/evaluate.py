@@ -10,7 +10,7 @@ import numpy as np
 from honestfit.core import limits
 from honestfit.core.arrays import Mask, Vector, cloglog, logit
 from honestfit.core.errors import InputError, unknown
-from honestfit.formula.syntax import COMPARISONS, Call, Constant, Expression, Name, number_of, walk
+from honestfit.formula.syntax import COMPARISONS, Call, Constant, Expression, Name, is_call, literal_of, walk
 from honestfit.tables.cells import number_in, text_of
 from honestfit.tables.column import Column
 
@@ -66,10 +66,8 @@ def evaluate(expression: Expression, columns: Columns, checked: Mask | bool = Tr
             return replace(evaluate(inside, columns, checked).as_category(), unfit="")
         case Call("strata", parts, ()) if parts:
             return _crossed(str(expression), [evaluate(part, columns).as_category() for part in parts])
-        case Call("==" | "!=" as operator, (inside, Constant() as level)) if _is_level(
-            level, inside, columns
-        ):
-            is_level = _among(evaluate(inside, columns, checked), [level])
+        case Call("==" | "!=" as operator, (left, Constant() as right)) if _is_level(right, left, columns):
+            is_level = _among(evaluate(left, columns, checked), [right])
             return Column(str(expression), is_level if operator == "==" else 1 - is_level)
         case Call("%in%", (inside, Call("c", levels))):
             return Column(str(expression), _among(evaluate(inside, columns, checked), list(levels)))
@@ -106,12 +104,12 @@ def is_condition(expression: Expression) -> bool:
             return is_condition(yes) and is_condition(no)
         case Constant():
             return expression.is_logical
-    return isinstance(expression, Call) and expression.function in (*COMPARISONS, "!", "&", "|", "%in%")
+    return is_call(expression, *COMPARISONS, "!", "&", "|", "%in%")
 
 
 def wanted_as_categories(*expressions: Expression) -> set[str]:
     parts = (part for expression in expressions for part in walk(expression))
-    calls = (part for part in parts if isinstance(part, Call) and part.function in CATEGORY_MAKERS)
+    calls = (part for part in parts if is_call(part, *CATEGORY_MAKERS))
     return {inside.name for call in calls for inside in call.arguments if isinstance(inside, Name)}
 
 
@@ -138,8 +136,10 @@ def _crossed(name: str, categories: list[Column]) -> Column:
 
 def _is_level(constant: Constant, compared: Expression, columns: Columns) -> bool:
     """Text names a category, and so does a numeral that is one, as the 2 among the stages 1, 2 and 3a."""
-    if isinstance(constant.value, str) or not isinstance(compared, Name):
-        return isinstance(constant.value, str)
+    if isinstance(constant.value, str):
+        return True
+    if not isinstance(compared, Name):
+        return False
     column = columns[compared.name]
     return column.levels == column.codes and text_of(constant.value) in column.levels
 
@@ -148,8 +148,7 @@ def _among(column: Column, levels: list[Expression]) -> Vector:
     category = column.as_category()
     chosen = np.zeros(len(category.levels))
     for level in levels:
-        value = level.value if isinstance(level, Constant) else number_of(level)
-        if value is None:
+        if (value := literal_of(level)) is None:
             raise InputError(f"List only numbers or quoted text in c(), not {level}.")
         if (position := category.find(value)) is not None:
             chosen[position] = 1
@@ -159,20 +158,16 @@ def _among(column: Column, levels: list[Expression]) -> Vector:
 
 
 def _apply(function: Callable[..., Any], expression: Call, columns: Columns, checked: Mask | bool) -> Column:
-    inputs = np.broadcast_arrays(
-        *(evaluate(part, columns, checked).numbers() for part in expression.arguments)
-    )
+    arguments = [evaluate(part, columns, checked).numbers() for part in expression.arguments]
+    inputs = np.broadcast_arrays(*arguments)
     missing = np.isnan(inputs).any(axis=0)
     with np.errstate(all="ignore"):
         result = np.where(missing, np.nan, function(*inputs))
     if (undefined := ~(np.abs(result) <= limits.MAGNITUDE) & ~missing & checked).any():
-        example = " and ".join(
-            text_of(np.resize(part, len(undefined))[undefined.argmax()]) for part in inputs
-        )
+        values = (np.resize(part, len(undefined))[undefined.argmax()] for part in inputs)
         raise InputError(
-            f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as "
-            f"for {example}. "
-            "Change the term, as in log(x + 1), or correct those rows."
+            f"{expression} is too large, infinite or undefined in {undefined.sum():,} rows, such as for "
+            f"{' and '.join(map(text_of, values))}. Change the term, as in log(x + 1), or correct those rows."
         )
     return Column(str(expression), result)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
 from honestfit.core.errors import InputError
 from honestfit.formula.curves import SIZE_KEYWORD, Curve, learn_curve, minus
 from honestfit.formula.evaluate import Columns, evaluate, is_condition
-from honestfit.formula.syntax import Call, Constant, Expression, Name, names_in, quote
+from honestfit.formula.syntax import Call, Constant, Expression, Name, is_call, names_in, quote
 from honestfit.tables.column import Column
 
 # A factor has numbered pieces: a category's levels, a curve's columns, false and true, or just a number.
@@ -78,13 +79,13 @@ class Category:
 Factor = Quantity | Condition | Category
 
 
-def is_curve(expression: Expression) -> bool:
-    return isinstance(expression, Call) and expression.function in SIZE_KEYWORD and bool(expression.arguments)
+def is_curve(expression: Expression) -> TypeGuard[Call]:
+    return is_call(expression, *SIZE_KEYWORD) and bool(expression.arguments)
 
 
 def label_of(part: Expression) -> str:
     """A curve's columns are named after what it curves."""
-    return str(part.arguments[0] if isinstance(part, Call) and is_curve(part) else part)
+    return str(part.arguments[0] if is_curve(part) else part)
 
 
 def learn_factor(part: Expression, columns: Columns, in_use: Mask | None, pinned: bool) -> Factor:
@@ -95,9 +96,8 @@ def learn_factor(part: Expression, columns: Columns, in_use: Mask | None, pinned
         evaluate(part, columns)
         raise InputError(f"The term {part} uses no column.")
     expression = with_fixed_scales(part, columns, in_use)
-    if isinstance(expression, Call) and is_curve(expression):
+    if is_curve(part) and is_curve(expression):
         x = _observed(expression.arguments[0], columns, in_use)
-        assert isinstance(part, Call)
         return Quantity(expression.arguments[0], label_of(part), learn_curve(part, x, pinned))
     column = evaluate_in_use(expression, columns, in_use)
     if column.unfit:

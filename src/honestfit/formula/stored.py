@@ -1,6 +1,7 @@
 """A DesignSpec as a model file holds it. Expressions are text, which is parsed and never run as code."""
 
 import itertools
+import math
 
 import msgspec
 import numpy as np
@@ -12,7 +13,7 @@ from honestfit.formula.design import DesignSpec
 from honestfit.formula.evaluate import is_condition
 from honestfit.formula.factors import Category, Condition, Factor, Quantity, is_curve, label_of
 from honestfit.formula.layout import Layout
-from honestfit.formula.syntax import Call, Expression, Name, names_in, parse_expression, source
+from honestfit.formula.syntax import Expression, Name, is_call, names_in, parse_expression, source
 from honestfit.tables.column import Column
 
 
@@ -99,7 +100,7 @@ def _factor(stored: StoredFactor, part: Expression) -> Factor:
     if stored.levels or stored.order or stored.codes or stored.name is not None:
         return _category(stored, expression)
     if stored.curve:
-        is_of_kind = isinstance(part, Call) and part.function == stored.curve.__struct_config__.tag
+        is_of_kind = is_call(part, str(stored.curve.__struct_config__.tag))
         require(is_of_kind and _is_sound(stored.curve), f"the knots or weights of {part} are impossible")
     if is_condition(part):
         return Condition(expression, label_of(part))
@@ -108,8 +109,9 @@ def _factor(stored: StoredFactor, part: Expression) -> Factor:
 
 def _category(stored: StoredFactor, expression: Expression) -> Category:
     levels, codes = stored.levels, stored.codes or stored.levels
-    agree = 0 < len(set(levels)) == len(codes) and sorted(stored.order) == list(range(len(levels)))
-    require(agree and len(codes) == len(levels) and bool(stored.name), f"the levels of {expression} disagree")
+    agree = 0 < len(set(levels)) == len(levels) == len(codes)
+    has_order = sorted(stored.order) == list(range(len(levels)))
+    require(agree and has_order and bool(stored.name), f"the levels of {expression} disagree")
     return Category(expression, Column(str(stored.name), np.empty(0), levels, codes), np.array(stored.order))
 
 
@@ -123,18 +125,16 @@ def _is_sound(curve: Curve) -> bool:
                 and _rise((low, *dict.fromkeys(knots), high))
                 and len(knots) < limits.SPLINE_SIZE
                 and all(power > 0 for _, power in curve.hinges)
-                and _has_shape(weights, len(knots) + 1 - starts_with_x, len(knots) + 6)
+                and _has_shape(weights, len(knots) if starts_with_x else len(knots) + 1, len(knots) + 6)
             )
         case Polynomial(centre, weights):
-            return bool(weights and np.isfinite(centre)) and _has_shape(
-                weights, len(weights), len(weights) + 1
-            )
+            degree = len(weights)
+            return degree > 0 and math.isfinite(centre) and _has_shape(weights, degree, degree + 1)
 
 
 def _rise(numbers: tuple[float, ...]) -> bool:
-    return all(
-        a < b for a, b in itertools.pairwise((-limits.MAGNITUDE * 10, *numbers, limits.MAGNITUDE * 10))
-    )
+    farthest = 10 * limits.MAGNITUDE
+    return all(a < b for a, b in itertools.pairwise((-farthest, *numbers, farthest)))
 
 
 def _has_shape(weights: tuple[tuple[float, ...], ...], rows: int, width: int) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import TypeGuard
 
 from honestfit.core import limits
 from honestfit.core.errors import InputError
@@ -125,9 +126,8 @@ def _extent(expression: Expression, defined: Mapping[str, tuple[int, int]]) -> t
 def _substituted(expression: Expression, defined: Mapping[str, Expression]) -> Expression:
     if isinstance(expression, Call):
         arguments = tuple(_substituted(part, defined) for part in expression.arguments)
-        return Call(
-            PAPERS_FUNCTIONS.get(expression.function, expression.function), arguments, expression.keywords
-        )
+        function = PAPERS_FUNCTIONS.get(expression.function, expression.function)
+        return Call(function, arguments, expression.keywords)
     return defined.get(expression.name, expression) if isinstance(expression, Name) else expression
 
 
@@ -159,15 +159,36 @@ def source(expression: Expression, before: int = 0, after: int = 0) -> str:
             texts = [source(first, before, binding)]
             for position, part in enumerate(others, 1):
                 joint = operator if operator in "^:" else f" {operator} "
-                if operator == "+" and isinstance(part, Call) and part.function == "-":
+                if operator == "+" and is_call(part, "-"):
                     joint, part = " - ", part.arguments[0]
                 following = after if position == len(others) else binding
-                texts.append(joint + source(part, binding - (operator == "^"), following))
+                texts.append(joint + source(part, _right_binding(operator), following))
             return "".join(texts)
     assert isinstance(expression, Call)
     parts = [source(argument) for argument in expression.arguments]
     parts += [f"{quote(keyword)} = {source(value)}" for keyword, value in expression.keywords]
     return f"{expression.function.strip('(')}({', '.join(parts)})" if expression != DOT else "."
+
+
+def _right_binding(operator: str) -> int:
+    """A little less for "^", which alone groups from the right."""
+    return BINDING[operator] - 1 if operator == "^" else BINDING[operator]
+
+
+def is_call(expression: Expression, *functions: str) -> TypeGuard[Call]:
+    return isinstance(expression, Call) and expression.function in functions
+
+
+def bare(expression: Expression, *wrappers: str) -> Expression:
+    """Without an outer I() or brackets, which source() puts back where they are needed."""
+    while is_call(expression, "I", "(", *wrappers):
+        expression = expression.arguments[0]
+    return expression
+
+
+def literal_of(expression: Expression) -> float | str | None:
+    """The value of a number or of quoted text."""
+    return expression.value if isinstance(expression, Constant) else number_of(expression)
 
 
 def number_of(expression: Expression) -> float | None:
@@ -228,9 +249,10 @@ class _Parser:
         return token if kind == "symbol" else None
 
     def accept(self, symbol: str) -> bool:
-        found = self.peek() == symbol
-        self.position += found
-        return found
+        if self.peek() != symbol:
+            return False
+        self.position += 1
+        return True
 
     def expect(self, symbol: str) -> None:
         if not self.accept(symbol):
@@ -262,7 +284,7 @@ class _Parser:
                 left = self.sum(left, depth)
             else:
                 self.position += 1
-                right = self.expression(BINDING[operator] - (operator == "^"), depth)
+                right = self.expression(_right_binding(operator), depth)
                 left = Call(operator, (left, right))
                 if operator in COMPARISONS and self.peek() in COMPARISONS:
                     raise InputError(f"Comparisons cannot be chained after {left}. Write (a < x) & (x < b).")

@@ -79,9 +79,8 @@ def _sum(parts: Sequence[Expression], others: Sequence[str]) -> Terms:
 
 
 def _interact(left: Terms, right: Terms) -> Terms:
-    limits.refuse_above(
-        limits.TERMS, len(left) * len(right), "terms in the formula", "Use fewer interactions."
-    )
+    count = len(left) * len(right)
+    limits.refuse_above(limits.TERMS, count, "terms in the formula", "Use fewer interactions.")
     products: Terms = {}
     for first_key, first in left.items():
         for second_key, second in right.items():

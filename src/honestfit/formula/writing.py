@@ -9,7 +9,7 @@ from honestfit.formula.design import DesignSpec
 from honestfit.formula.evaluate import CATEGORY_MAKERS, is_condition
 from honestfit.formula.factors import Category, Condition, Quantity
 from honestfit.formula.layout import distinct
-from honestfit.formula.syntax import BINDING, Call, Constant, Expression, Name, source
+from honestfit.formula.syntax import BINDING, Call, Constant, Expression, Name, bare, source
 
 Piece = tuple[Expression, int]  # a factor, and the number of one of its pieces
 
@@ -33,13 +33,13 @@ def written_sum(
     spec: DesignSpec, coefficients: Vector, name: str = "lp", with_definitions: bool = True
 ) -> str:
     """The definitions, then `lp = ` with one addend to a line. There is a coefficient to each column."""
-    addends = [
-        f"{'-' if value < 0 else '+'} {source(Constant(abs(value)))}" + (f" * {column}" if i else "")
-        for i, (value, column) in enumerate(zip(coefficients, written_columns(spec), strict=True))
-        if value
-    ]
+    addends = []
+    for position, (value, column) in enumerate(zip(coefficients, written_columns(spec), strict=True)):
+        if value:
+            number = f"{'-' if value < 0 else '+'} {source(Constant(abs(value)))}"
+            addends.append(number if position == 0 else f"{number} * {column}")
     if spec.offset:
-        addends.append(f"+ {source(_bare(spec.offset), BINDING['+'])}")
+        addends.append(f"+ {source(bare(spec.offset), BINDING['+'])}")
     total = re.sub(r"^\+ |(?<=^-) ", "", "\n     ".join(addends))
     needed = definitions(spec, np.asarray(coefficients) != 0) if with_definitions else []
     return "\n".join([*needed, f"{name} = {total or 0}"])
@@ -50,7 +50,7 @@ def _defined(spec: DesignSpec) -> dict[Piece, tuple[Name, Expression]]:
     pieces, labels = {}, []
     for part, factor in spec.factors.items():
         if isinstance(factor, Quantity) and factor.curve:
-            x = _bare(factor.expression)
+            x = bare(factor.expression)
             for number, expression in enumerate(factor.curve.expressions(x)):
                 if expression != x:
                     pieces[part, number] = expression
@@ -68,21 +68,14 @@ def _column(
 
 def _piece(spec: DesignSpec, part: Expression, number: int) -> Expression:
     factor = spec.factors[part]
-    expression = _bare(factor.expression)
+    expression = bare(factor.expression)
     if isinstance(factor, Category):
         levels = factor.known.levels
         are_numbers = levels == factor.known.codes and WHOLE_NUMBER.fullmatch(levels[number])
-        compared = _bare(expression, *CATEGORY_MAKERS)
+        compared = bare(expression, *CATEGORY_MAKERS)
         # A computed number may miss its level in the last digit, which comparing as text forgives.
         is_exact = are_numbers and (isinstance(compared, Name) or is_condition(compared))
         return Call("==", (compared, Constant(float(levels[number]) if is_exact else levels[number])))
     if isinstance(factor, Condition) and number == 0:
         return Call("+", (Constant(1.0), Call("-", (expression,))))
-    return expression
-
-
-def _bare(expression: Expression, *wrappers: str) -> Expression:
-    """Without an outer I() or brackets, which source() puts back where they are needed."""
-    while isinstance(expression, Call) and expression.function in ("I", "(", *wrappers):
-        expression = expression.arguments[0]
     return expression

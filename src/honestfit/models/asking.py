@@ -55,7 +55,8 @@ def _ask_values(estimator: Any, inputs: Any, family: Family) -> Predictions:
 
 
 def _ask_survival(estimator: Any, inputs: Any, family: Family) -> Predictions:
-    *_, last = layers = list(_layers(estimator))
+    layers = list(_layers(estimator))
+    last = layers[-1]
     predicted = as_row(estimator.predict(inputs.copy()))
     if not getattr(last, "_predict_risk_score", True):  # it predicts a time, where higher means safer
         return Predictions(-predicted)

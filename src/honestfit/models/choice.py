@@ -28,19 +28,29 @@ def choose_learner(cases: Cases, options: Options) -> Learner:
     cases.family.check_model(options)
     learner: Learner
     if options.outside_model:
-        learner = outside = Outside(_adapter(options.model), options.seed)
-        given = _without_holes(as_sampled(cases) if options.prevalence else cases, options)
-        if options.select:
-            count = int(options.select.removeprefix("top-"))
-            learner = screening = Screening.of(outside, given, count, options.unpenalised)
-            given = narrowed(given, screening.choose(given, np.ones(len(given))))
-        outside.adapter.check(given, options.method not in WITHOUT_COPIES)
+        learner = _outside(cases, options)
     else:
         learner = Regression(_solver(cases, options), options.unpenalised)
     if options.prevalence:
         learner = ForPopulation(learner, options.prevalence)
     chooses = bool(options.select) or options.penalty in SHRINKING_PENALTIES
     return with_imputation(learner, cases, options, chooses)
+
+
+def _outside(cases: Cases, options: Options) -> Learner:
+    """The user's model, after any screening. It is checked on the columns that it will be given."""
+    outside = Outside(_adapter(options.model), options.seed)
+    learner: Learner = outside
+    given = _without_holes(as_sampled(cases) if options.prevalence else cases, options)
+    if options.select:
+        screening = Screening.of(outside, given, _top_count(options.select), options.unpenalised)
+        learner, given = screening, narrowed(given, screening.choose(given, np.ones(len(given))))
+    outside.adapter.check(given, options.method not in WITHOUT_COPIES)
+    return learner
+
+
+def _top_count(select: str) -> int:
+    return int(select.removeprefix("top-"))
 
 
 def _adapter(model: Any) -> Adapter:
@@ -68,7 +78,7 @@ def _solver(cases: Cases, options: Options) -> Solver:
     if options.select == "backward":
         solver = Backward(options.p_stay)
     elif options.select:
-        columns = min(columns, int(options.select.removeprefix("top-")))
+        columns = min(columns, _top_count(options.select))
         solver = Top(columns, solver)
     if columns >= len(cases) and options.penalty in (None, "firth"):
         raise InputError(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from honestfit.cases.cases import stratum_names
+from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.core.quantiles import student
 from honestfit.formula.writing import definitions, written_sum
@@ -54,16 +55,21 @@ def equation(model: Model) -> str:
         return ""
     if fit.gives == "score":
         return f"a higher lp means {model.family.subject}\n{written_sum(model.spec, fit.coefficients[0])}"
+    sums = [
+        written_sum(model.spec, row, name, with_definitions=False)
+        for name, row in linear_predictors(fit).items()
+    ]
+    heading, constants = model.family.equation(fit.baseline, stratum_names(model.spec))
+    return "\n".join([heading, *definitions(model.spec, fit.used), *sums, *constants])
+
+
+def linear_predictors(fit: RegressionFit) -> dict[str, Vector]:
+    """The coefficients of each, under its name in equations. A baseline's centre goes into the constant."""
     values = fit.coefficients.copy()
     if fit.baseline is not None:
         values[:, 0] -= fit.baseline.centres
     names = ["lp"] if len(values) == 1 else [f"lp{i + 1}" for i in range(len(values))]
-    sums = [
-        written_sum(model.spec, row, name, with_definitions=False)
-        for row, name in zip(values, names, strict=True)
-    ]
-    heading, constants = model.family.equation(fit.baseline, stratum_names(model.spec))
-    return "\n".join([heading, *definitions(model.spec, fit.used), *sums, *constants])
+    return dict(zip(names, values, strict=True))
 
 
 def _shown(fit: RegressionFit) -> slice:

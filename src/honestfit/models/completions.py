@@ -67,9 +67,8 @@ class Completions:
         design = Design(blind.design.spec, columns, pd.DataFrame(index=range(len(rows))))
         outcome, counts = blind.outcome.take(rows), self.counts[rows] / len(self)
         counts[: len(blind)] = 0
-        return Cases(
-            blind.formula, blind.family, design, outcome, blind.units[rows], blind.weights[rows]
-        ), counts
+        stack = Cases(blind.formula, blind.family, design, outcome, blind.units[rows], blind.weights[rows])
+        return stack, counts
 
 
 def check_completable(cases: Cases) -> None:
@@ -104,7 +103,7 @@ class _Features:
 
 
 def _usable(design: Design) -> list[Column]:
-    return [column for column in design.columns.values() if not (column.levels and column.unfit)]
+    return [column for column in design.columns.values() if not column.unfit]
 
 
 def _indicators(column: Column) -> Matrix:
@@ -120,7 +119,9 @@ def _table(cases: Cases, features: _Features, counts: Vector, rows: Indices) -> 
     is_weighted = cases.is_weighted and not cases.account.prevalence
     sampling = cases.weights if is_weighted else np.ones(len(cases))
     weights = counts * sampling
-    clues = np.vstack([cases.family.clues(cases.outcome, weights), *([sampling] if is_weighted else [])])
+    clues = cases.family.clues(cases.outcome, weights)
+    if is_weighted:
+        clues = np.vstack([clues, sampling])
     table = np.vstack([features.values, clues, np.ones(len(cases))]).take(rows, axis=1)
     numbers = np.concatenate([features.is_number, np.ones(len(clues), bool), [False]])
     table[numbers] = _standardised(table[numbers], weights[rows])

@@ -36,6 +36,7 @@ CARRIED = (
     "seed",
 )
 OF_THE_MACHINE = ("jobs", "progress")
+SHRUNK = "the coefficients were shrunk"
 UPDATED = {
     "original": "left as it was",
     "intercept": "updated in its intercept or baseline",
@@ -65,7 +66,7 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
     cases = replace(cases, design=design)
 
     def tables() -> Iterable[Cases]:
-        return (_coded_as(design, table) for table in pooled.tables) if pooled else [cases]
+        return (table.coded_as(design.spec) for table in pooled.tables) if pooled else [cases]
 
     if shrinkage is not None:
         fit = _shrunk(tables(), fit, shrinkage)
@@ -75,24 +76,11 @@ def finish(cases: Cases, final: Fit, options: Options, shrinkage: float | None =
         fit = replace(fit, baseline=mean_baseline(tables(), cases.weights, fit.coefficients, whole))
     if fit.step:
         description = f"{description}, {UPDATED[fit.step]}"
-    why_not: str | None = "the coefficients were shrunk"
-    if shrinkage is None:
-        why_not = _why_not_pooled(pooled, options) if pooled else why_no_intervals(cases, fit, options)
-    found = None
-    if not why_not:
-        found = _pooled_uncertainty(pooled, fit, options) if pooled else uncertainty(cases, fit)
+    found, why_not = _intervals(cases, fit, pooled, options) if shrinkage is None else (None, SHRUNK)
     essential = design.spec if fit.used.all() else design.spec.narrowed(fit.used)
     typical = {name: typical_of(observed[name]) for name in essential.inputs}
-    return Model(
-        replace(template, spec=design.spec, typical=typical),
-        fit,
-        carried,
-        description,
-        imputer,
-        found,
-        why_not,
-        shrinkage,
-    )
+    template = replace(template, spec=design.spec, typical=typical)
+    return Model(template, fit, carried, description, imputer, found, why_not, shrinkage)
 
 
 def in_words(options: Options, built_in: str) -> str:
@@ -124,8 +112,14 @@ def _with_new_intercept(cases: Cases, coefficients: Matrix) -> Matrix:
     return coefficients
 
 
-def _coded_as(design: Design, cases: Cases) -> Cases:
-    return replace(cases, design=replace(cases.design, spec=design.spec))
+def _intervals(
+    cases: Cases, fit: RegressionFit, pooled: PooledFit | None, options: Options
+) -> tuple[Uncertainty | None, str | None]:
+    """The coefficients' uncertainty, or else why none is valid."""
+    why_not = _why_not_pooled(pooled, options) if pooled else why_no_intervals(cases, fit, options)
+    if why_not:
+        return None, why_not
+    return _pooled_uncertainty(pooled, fit, options) if pooled else uncertainty(cases, fit), None
 
 
 def _why_not_pooled(pooled: PooledFit, options: Options) -> str | None:

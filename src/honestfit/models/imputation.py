@@ -15,6 +15,7 @@ from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
 from honestfit.formula.factors import Quantity
 from honestfit.formula.syntax import Name
+from honestfit.formula.terms import Term
 from honestfit.models.guessing import MOST_HELPERS, Regressions, guess, regress
 from honestfit.models.learner import Fit, Learner
 from honestfit.models.problem import for_one_use
@@ -87,7 +88,7 @@ class _Coding:
 
     @classmethod
     def of(cls, design: Design) -> "_Coding":
-        usable = {name: c for name, c in design.columns.items() if not (c.levels and c.unfit)}
+        usable = {name: column for name, column in design.columns.items() if not column.unfit}
         features: list[Feature] = []
         starts, bounds = [0], np.zeros((len(usable), 2))
         for place, (name, column) in enumerate(usable.items()):
@@ -210,9 +211,9 @@ def fill_blind(cases: Cases, counts: Vector) -> tuple[_Coding, Regressions, Desi
 
 def without_start(learner: Learner) -> Learner:
     """A filled table serves one resample, so a fit to all its rows would be wasted."""
-    return (
-        replace(learner, solver=for_one_use(learner.solver)) if isinstance(learner, Regression) else learner
-    )
+    if isinstance(learner, Regression):
+        return replace(learner, solver=for_one_use(learner.solver))
+    return learner
 
 
 def _regressions(design: Design, weights: Vector, wanted: Indices) -> Regressions:
@@ -246,11 +247,13 @@ def _matrix_sources(design: Design, features: tuple[Feature, ...]) -> tuple[Indi
     """The feature that each column of the matrix is; which columns are none; and the spec of those."""
     spec, numbers = design.spec, {name: j for j, (name, level) in enumerate(features) if level is None}
 
-    def source(part: Any) -> int:
-        is_plain = isinstance(part, Name) and isinstance(spec.factors[part], Quantity)
-        return numbers.get(part.name, -1) if is_plain else -1
+    def source(term: Term) -> int:
+        match term:
+            case (Name(name) as part,) if isinstance(spec.factors[part], Quantity):
+                return numbers.get(name, -1)
+        return -1
 
-    sources = np.array([*(source(term[0]) if len(term) == 1 else -1 for term in spec.terms), -1])[spec.owners]
+    sources = np.array([*map(source, spec.terms), -1])[spec.owners]  # the intercept's owner is -1
     return sources, sources < 0, spec.narrowed(sources < 0)
 
 

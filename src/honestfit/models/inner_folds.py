@@ -75,9 +75,8 @@ class WholeUnits(BaseCrossValidator):
             return
         shown = _one_row_of_each(units, y)
         targets = None if y is None else np.asarray(y)[shown]
-        for sides in _with_few_enough(self.splitter, len(shown), targets).split(
-            _safe_indexing(X, shown), targets
-        ):
+        splitter = _with_few_enough(self.splitter, len(shown), targets)
+        for sides in splitter.split(_safe_indexing(X, shown), targets):
             training, test = (np.flatnonzero(np.isin(units, side)) for side in sides)
             yield training, test
 
@@ -126,9 +125,8 @@ def check_splitters(estimator: Any, clustered: bool) -> None:
         cv, owner = part.cv, name_of(part)
         if isinstance(cv, str):  # "prefit"
             raise never_refitted(next(iter(children(part)), part))
-        if isinstance(cv, PredefinedSplit) or not (
-            cv is None or isinstance(cv, numbers.Real) or hasattr(cv, "split")
-        ):
+        draws_its_folds = cv is None or isinstance(cv, numbers.Real) or hasattr(cv, "split")
+        if isinstance(cv, PredefinedSplit) or not draws_its_folds:
             raise InputError(
                 f"The cv of {owner} names rows by their positions, which differ in every resample. "
                 "Give it a number of folds, or a splitter such as KFold."
@@ -153,11 +151,12 @@ def keep_together(estimator: Any, units: Indices, y: Any, seed: int, clustered: 
         if _leaves_one_out(part):
             _by_units(part, clustered)
         part.cv = WholeUnits(splitter, units if id(part) in on_all_rows else None, part.cv)
-    needs_routing = any(id(part) not in on_all_rows for part in owners)
-    for part in parts(estimator) if needs_routing else ():
+    if all(id(part) in on_all_rows for part in owners):
+        return False
+    for part in parts(estimator):
         if isinstance(part, StackingClassifier | StackingRegressor):
             part.final_estimator = make_pipeline(_AcceptsGroups(), part.final_estimator)
-    return needs_routing
+    return True
 
 
 def restore_splitters(estimator: Any) -> None:
@@ -207,9 +206,8 @@ def _splitter_of(part: Any, y: Any, seed: int) -> Any:
         folds.shuffle, folds.random_state = settings(part).get("shuffle") is not False, seed
         return folds
     models = (part, settings(part).get("estimator"))
-    return check_cv(
-        part.cv, y, classifier=any(hasattr(m, "__sklearn_tags__") and is_classifier(m) for m in models)
-    )
+    classifies = any(hasattr(model, "__sklearn_tags__") and is_classifier(model) for model in models)
+    return check_cv(part.cv, y, classifier=classifies)
 
 
 def _leaves_one_out(part: Any) -> bool:

@@ -51,9 +51,8 @@ def _model(file: ModelFile) -> Model:
     family = kinds[file.outcome.kind].restored(parsed(file.outcome.expression), file.outcome)
     spec = from_stored(file.design)
     require(not spec.is_raw, "its factors are missing")
-    require(
-        all(list(row) == spec.names for row in file.coefficients), "its coefficients and its design differ"
-    )
+    names_agree = all(list(row) == spec.names for row in file.coefficients)
+    require(names_agree, "its coefficients and its design differ")
     require(len(file.coefficients) == family.links, "it has too many or too few sets of coefficients")
     coefficients = np.array([list(row.values()) for row in file.coefficients])
     fit = RegressionFit(
@@ -107,10 +106,10 @@ def _column(name: str, stored: StoredColumn | None) -> Column | None:
     codes = stored.codes or stored.levels
     require(len(set(stored.levels)) == len(stored.levels) == len(codes), f"the levels of {name!r} disagree")
     if typical := stored.typical:
-        is_number = bool(typical.quartiles and stored.range and stored.range[0] <= stored.range[1])
-        suits = (
-            typical.commonest < len(stored.levels) and not typical.quartiles if stored.levels else is_number
-        )
+        if stored.levels:
+            suits = typical.commonest < len(stored.levels) and not typical.quartiles
+        else:
+            suits = bool(typical.quartiles and stored.range and stored.range[0] <= stored.range[1])
         require(suits, f"the typical values of {name!r} are impossible")
     return Column(name, np.zeros(0), stored.levels, codes)
 
@@ -128,8 +127,9 @@ def _baseline(file: ModelFile, family: Family, spec: DesignSpec) -> Baseline | N
 
 def _guess(name: str, stored: StoredGuess, known: dict[str, Column | None]) -> Guess:
     def has(column: str, level: float | None) -> bool:
-        levels = found.levels if (found := known.get(column)) else ()
-        return found is not None and (level in range(len(levels)) if levels else level is None)
+        if (found := known.get(column)) is None:
+            return False
+        return level in range(len(found.levels)) if found.levels else level is None
 
     is_category = bool((own := known.get(name)) and own.levels)
     features = [*stored.helpers, *((name, level if is_category else None) for level in stored.choices)]

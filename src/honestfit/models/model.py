@@ -34,9 +34,7 @@ class Model(Remembers):
     uncertainty: Uncertainty | None = None
     why_no_intervals: str | None = None
     shrinkage: float | None = None
-    kept: pd.Series | None = (
-        None  # for a model that selects: the share of bootstrap refits that kept each term
-    )
+    kept: pd.Series | None = None  # if it selects: the share of bootstrap refits that kept each term
     performance: Mapping[str, Any] = field(default_factory=dict)  # what its validation found
     is_published: bool = False
 
@@ -76,10 +74,8 @@ class Model(Remembers):
         )
         if isinstance(fit, ScreenedFit):
             return replace(self, template=template, fit=replace(fit, used=used[used]))
-        regression = fit.regression
-        return replace(
-            self, template=template, fit=replace(regression, coefficients=regression.coefficients[:, used])
-        )
+        narrow = replace(fit.regression, coefficients=fit.regression.coefficients[:, used])
+        return replace(self, template=template, fit=narrow)
 
     def under(self, family: Family) -> "Model":
         """The same model with its outcome seen another way, such as at another horizon."""
@@ -105,15 +101,14 @@ class Model(Remembers):
         """A column to each output, NaN in an incomplete row; and the counts of far-out values."""
         columns, required = self.template.read(table, options)
         complete = complete_rows(required, len(table.frame))[0]
-        design = self.template.design(self.template.with_named_levels(columns), table, complete)
+        design = self.template.design(columns, table, complete)
         found = self.predictions(design) if complete.any() else Predictions(np.zeros((1, 0)))
-        has_values = found.gives("expected") or not complete.any()
-        names = self.family.outputs if (has_values and not scores) or found.score.ndim == 3 else ["score"]
+        wants_values = not scores and (found.gives("expected") or not complete.any())
+        names = self.family.outputs if wants_values or found.score.ndim == 3 else ["score"]
         values = np.full((len(complete), len(names)), np.nan)
         if complete.any():
-            values[complete] = np.reshape(
-                found.score if scores or not has_values else np.asarray(found.expected), (len(design), -1)
-            )
+            chosen = np.asarray(found.expected) if wants_values else found.score
+            values[complete] = np.reshape(chosen, (len(design), -1))
         return pd.DataFrame(values, columns=names), self.template.far_out(columns)
 
     def predict_over_time(self, table: Table, options: Options, scores: bool) -> pd.DataFrame:

@@ -51,9 +51,8 @@ class MultiplyImputing:
             each = [learner.fit(table, counts, seed).regression for table in tables]
             fit = mean_fit(each)
         if fit.baseline and fit.step != "original":
-            fit = replace(
-                fit, baseline=mean_baseline(tables, cases.weighted(counts), fit.coefficients, False)
-            )
+            baseline = mean_baseline(tables, cases.weighted(counts), fit.coefficients, whole=False)
+            fit = replace(fit, baseline=baseline)
         return PooledFit(coding, found, fit, tables, each)
 
 

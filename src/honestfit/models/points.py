@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -107,9 +107,8 @@ def _choices(profiles: Profiles, variable: Variable) -> dict[float, str]:
     if _is_number(profiles, variable):
         low, high = profiles.model.template.ranges[variable]
         step = round_step((high - low) / STEPS_ACROSS)
-        values = np.r_[
-            low, step * np.arange(math.floor(low / step + 1.3), math.ceil(high / step - 0.3)), high
-        ]
+        inside = np.arange(math.floor(low / step + 1.3), math.ceil(high / step - 0.3))  # not near an end
+        values = np.r_[low, step * inside, high]
     else:
         values = profiles.span(variable, POINTS)
     return {value: profiles.in_words(variable, value) for value in values}
@@ -150,22 +149,25 @@ def _scales(profiles: Profiles, variables: list[Variable], parts: list[int]) -> 
         if not np.abs(misses).max(initial=0) <= 3 * _allowed(profiles, links):
             advice = "Write a step as a term of its own, such as I(x > 50)"
             raise refusal("nomogram", f"the scale of {host} jumps, or is too steep somewhere. {advice}")
-    if len(numbers) == 2:  # the reader goes straight from one scale to the next
-        axis = others.index(numbers[1])
-        known = list(settings[axis])
-        for share in (0.2, 0.5, 0.8):
-            between = [a + share * (b - a) for a, b in itertools.pairwise(known)]
-            others_between = itertools.product(*settings[:axis], between, *settings[axis + 1 :])
-            true = np.array([links_at(setting) for setting in others_between])
-            if not np.abs(_between(links, settings, axis, share) - true).max() <= _allowed(profiles, links):
-                both = " and ".join(numbers)
-                raise refusal("nomogram", f"{both} act together and both are curved. Use save_calculator")
+    if len(numbers) == 2:
+        miss = _miss_between_scales(links_at, links, settings, others.index(numbers[1]))
+        if not miss <= _allowed(profiles, links):
+            both = " and ".join(numbers)
+            raise refusal("nomogram", f"{both} act together and both are curved. Use save_calculator")
     return scales
 
 
-def _between(links: Matrix, settings: list[dict[float, str]], axis: int, share: float) -> Matrix:
-    grid = links.reshape(*map(len, settings), -1)
-    return (np.delete(grid, -1, axis) + share * np.diff(grid, axis=axis)).reshape(-1, links.shape[1])
+def _miss_between_scales(
+    links_at: Callable[[Sequence[float]], Vector], links: Matrix, settings: list[dict[float, str]], axis: int
+) -> float:
+    """The worst error of a reader who goes straight from one scale to the next, along this setting."""
+    grid, misses = links.reshape(*map(len, settings), -1), []
+    for share in (0.2, 0.5, 0.8):
+        between = [a + share * (b - a) for a, b in itertools.pairwise(settings[axis])]
+        each = itertools.product(*settings[:axis], between, *settings[axis + 1 :])
+        read = np.delete(grid, -1, axis) + share * np.diff(grid, axis=axis)
+        misses.append(read.reshape(-1, links.shape[1]) - [links_at(setting) for setting in each])
+    return float(np.abs(misses).max())
 
 
 def _allowed(profiles: Profiles, links: Matrix) -> float:
@@ -178,8 +180,9 @@ def misreading_allowed(profiles: Profiles, reach: float) -> float:
 
 
 def _named(variable: Variable) -> str:
-    is_wrapped = isinstance(variable, Call) and variable.function in ("I", "(", "factor")
-    return str(variable.arguments[0] if isinstance(variable, Call) and is_wrapped else variable)
+    if isinstance(variable, Call) and variable.function in ("I", "(", "factor"):
+        return str(variable.arguments[0])
+    return str(variable)
 
 
 def _stated(variable: Variable, value: str) -> str:

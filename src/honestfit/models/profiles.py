@@ -65,13 +65,13 @@ class Profiles:
     def has_level(self) -> bool:
         """Whether it predicts risks or means, and does not only compare cases."""
         links = np.zeros((len(self.fit.coefficients), 1))
-        return (
-            self.model.family.predictions(links, self.fit.baseline, np.zeros(1, np.intp)).expected is not None
-        )
+        found = self.model.family.predictions(links, self.fit.baseline, np.zeros(1, np.intp))
+        return found.expected is not None
 
     @cached
     def _starts(self) -> Indices:
-        return np.cumsum([1, *self.model.spec.widths, 1])
+        starts = self.model.spec.starts
+        return np.append(starts, starts[-1] + 1)  # the offset has one column
 
     def positions(self, parts: Iterable[int]) -> Indices:
         """Of these parts' columns, among the coefficients."""
@@ -136,9 +136,8 @@ class Profiles:
                 blocks.append(evaluate(self.factors[part][0], columns, False).numbers()[None])
                 continue
             block = np.ones((spec.widths[part], size))
-            for factor, pieces in zip(
-                spec.terms[part], zip(*spec.layout.pieces[part], strict=True), strict=True
-            ):
+            by_factor = zip(*spec.layout.pieces[part], strict=True)
+            for factor, pieces in zip(spec.terms[part], by_factor, strict=True):
                 if factor in forced:
                     block *= forced[factor] == np.array(pieces)[:, None]
                     continue

@@ -9,7 +9,8 @@ from honestfit.cases.cases import stratum_names
 from honestfit.families import Family
 from honestfit.formula.evaluate import CATEGORY_MAKERS, evaluate
 from honestfit.formula.factors import Category, Condition
-from honestfit.formula.syntax import Call, Constant, Expression, Name, names_in, number_of
+from honestfit.formula.syntax import Call, Constant, Expression, Name, is_call, literal_of, names_in
+from honestfit.models.coefficients import linear_predictors
 from honestfit.models.profiles import Profiles, at_each_horizon
 from honestfit.models.steps import Tree, as_steps
 from honestfit.tables.cells import number_in
@@ -18,16 +19,12 @@ from honestfit.tables.column import Column
 
 def program(profiles: Profiles) -> dict[str, Any]:
     """The design's columns, the coefficients, and for each stratum the family's own equations."""
-    model, fit = profiles.model, profiles.fit
+    model = profiles.model
     spec, trees = model.spec, _Trees(profiles)
-    centres = np.zeros(len(fit.coefficients)) if fit.baseline is None else fit.baseline.centres
-    names = ["lp"] if len(centres) == 1 else [f"lp{i + 1}" for i in range(len(centres))]
-    coefficients = fit.coefficients.copy()
-    coefficients[:, 0] -= centres
     return {
         "columns": [["*", 1, *(trees.piece(*piece) for piece in identity)] for identity in spec.identities],
         "offset": trees.of(spec.offset) if spec.offset else 0,
-        "links": dict(zip(names, coefficients.tolist(), strict=True)),
+        "links": {name: row.tolist() for name, row in linear_predictors(profiles.fit).items()},
         "stratum": trees.position(spec.strata) if spec.strata else 0,
         "equations": [
             [as_steps(*_written(profiles, family, stratum)) for family in at_each_horizon(model.family)]
@@ -61,15 +58,14 @@ class _Trees:
             return ["==", self.position(factor), number]
         if isinstance(factor, Condition):
             return ["==", self.of(factor.expression), number]
-        return self.of(
-            factor.curve.expressions(factor.expression)[number] if factor.curve else factor.expression
-        )
+        if factor.curve:
+            return self.of(factor.curve.expressions(factor.expression)[number])
+        return self.of(factor.expression)
 
     def position(self, category: Category) -> Tree:
         """Among its levels, each of which is the texts of its parts joined by commas."""
         expression = category.expression
-        is_crossed = isinstance(expression, Call) and expression.function == "strata"
-        parts = expression.arguments if isinstance(expression, Call) and is_crossed else [expression]
+        parts = expression.arguments if is_call(expression, "strata") else [expression]
         return ["position", list(category.known.levels), *map(self._text, parts)]
 
     def of(self, expression: Expression) -> Tree:
@@ -90,19 +86,16 @@ class _Trees:
         return [expression.function.removeprefix("np."), *map(self.of, expression.arguments)]
 
     def _among(self, inside: Expression, levels: list[Expression]) -> Tree:
-        texts = (level.value if isinstance(level, Constant) else number_of(level) for level in levels)
-        numbers = [number_in(text, ".") if isinstance(text, str) else text for text in texts]
+        values = map(literal_of, levels)
+        numbers = [number_in(value, ".") if isinstance(value, str) else value for value in values]
         return ["%in%", self.of(inside), *(number for number in numbers if number is not None)]
 
     def _text(self, expression: Expression) -> Tree:
         if (found := self._by_level(expression)) is None:
             return self.of(expression)
         category = found[1].as_category()
-        return [
-            "level",
-            found[0],
-            [None if np.isnan(i) else category.levels[int(i)] for i in category.values],
-        ]
+        texts = [None if np.isnan(i) else category.levels[int(i)] for i in category.values]
+        return ["level", found[0], texts]
 
     def _by_level(self, expression: Expression) -> tuple[int, Column] | None:
         """What reads only one category is worked out here for each level, by the rules of formulas."""

@@ -16,7 +16,7 @@ from honestfit.families import Family, check_options, family_for
 from honestfit.formula.design import DesignSpec
 from honestfit.formula.evaluate import evaluate, is_condition
 from honestfit.formula.factors import Condition, Factor, Quantity
-from honestfit.formula.syntax import Call, Expression, Name, names_in, parse_equation, source
+from honestfit.formula.syntax import Call, Expression, Name, bare, names_in, parse_equation, source
 from honestfit.models.model import Model
 from honestfit.models.regression import RegressionFit
 
@@ -69,12 +69,11 @@ def published(outcome: str, forms: Mapping[str, Any], baseline_survival: Any, op
 def _column_or_expression(text: str) -> Expression:
     """A name such as "30-day death" needs no backticks where it stands alone."""
     try:
-        expression = parse_equation(text)
+        return parse_equation(text)
     except InputError:
         if "(" in text and not text.partition("(")[0].endswith(" "):
             raise
         return Name(text)
-    return expression
 
 
 def _predictor(form: str, text: str, family: Family) -> Expression:
@@ -131,8 +130,7 @@ def _as_product(expression: Expression) -> tuple[float, list[Expression]]:
 
 
 def _as_term(expression: Expression) -> Expression:
-    while isinstance(expression, Call) and expression.function in ("(", "I"):
-        expression = expression.arguments[0]
+    expression = bare(expression)
     is_arithmetic = isinstance(expression, Call) and not expression.function[0].isalpha()
     return parse_equation(f"I({source(expression)})") if is_arithmetic else expression
 

@@ -61,10 +61,8 @@ class RiskSets:
     @property
     def residuals(self) -> Matrix:
         """Schoenfeld's: each event's columns, less what its risk set led one to expect."""
-        return (
-            self.columns[:, self.rows]
-            - _tie_totals(self.means, self.ties) / np.bincount(self.ties)[self.ties]
-        )
+        tied = np.bincount(self.ties)[self.ties]
+        return self.columns[:, self.rows] - _tie_totals(self.means, self.ties) / tied
 
     @property
     def sampling(self) -> Vector:

@@ -61,9 +61,8 @@ class FromEstimator:
         if (has_copies or cases.clustered) and keep_together(estimator, units, y, seed, cases.clustered):
             extra["groups"] = units
         routes = self.config["enable_metadata_routing"] or "groups" in extra
-        routes |= cases.is_weighted and not all(
-            takes(part.fit, "sample_weight") for part in _models(estimator)
-        )
+        if cases.is_weighted and not all(takes(part.fit, "sample_weight") for part in _models(estimator)):
+            routes = True
 
         inputs = training_inputs(cases, rows)
         fitted = _Fitted(estimator, cases.family, self.config, _new_names(estimator, inputs))
@@ -135,7 +134,8 @@ def _error_of(fit: Callable[[], Any]) -> str | None:
         with seeded(0), warnings.catch_warnings(action="ignore"):
             fit()
     except Exception as error:
-        return str(error).strip().splitlines()[-1].rstrip(".") if str(error).strip() else name_of(error)
+        lines = str(error).strip().splitlines()
+        return lines[-1].rstrip(".") if lines else name_of(error)
     return None
 
 
@@ -176,9 +176,11 @@ def _models(estimator: Any) -> list[Any]:
 
 
 def _would_lose_weights(part: Any) -> bool:
-    if hasattr(part, "fit_resample") and not children(part):
+    if children(part):
+        return False
+    if hasattr(part, "fit_resample"):
         return True
-    return hasattr(part, "predict") and not children(part) and not takes(part.fit, "sample_weight")
+    return hasattr(part, "predict") and not takes(part.fit, "sample_weight")
 
 
 def _request_weights(estimator: Any) -> None:

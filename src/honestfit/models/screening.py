@@ -50,7 +50,7 @@ class Screening:
         return ScreenedFit(**vars(self.learner.fit(fewer, counts, seed)), used=used, spec=fewer.design.spec)
 
     def choose(self, cases: Cases, counts: Vector) -> Mask:
-        problems = cases.once(_recoded, self.coded).once(problems_of, self.unpenalised)
+        problems = cases.once(Cases.coded_as, self.coded).once(problems_of, self.unpenalised)
         scores = np.max([column_scores(problem, cases.weighted(counts)) for problem in problems], axis=0)
         places = self.coded.owners + 1 if cases.design.spec.is_raw else np.arange(len(scores))
         strength, used = np.zeros(len(cases.design.spec.names)), np.zeros(len(cases.design.spec.names), bool)
@@ -67,9 +67,8 @@ def narrowed(cases: Cases, used: Mask) -> Cases:
 def only(design: Design, spec: DesignSpec) -> Design:
     """Without the columns that this spec does not read."""
     columns = {name: design.columns[name] for name in spec.inputs}
-    return Design(
-        spec, columns, design.source[spec.inputs] if spec.is_raw else design.source, design.is_array
-    )
+    source = design.source[spec.inputs] if spec.is_raw else design.source
+    return Design(spec, columns, source, design.is_array)
 
 
 def columns_used(fit: Fit) -> Mask | None:
@@ -78,7 +77,3 @@ def columns_used(fit: Fit) -> Mask | None:
         return fit.regression.used
     inner = fit.fit if isinstance(fit, ImputedFit) else fit
     return inner.used if isinstance(inner, ScreenedFit) else None
-
-
-def _recoded(cases: Cases, spec: DesignSpec) -> Cases:
-    return replace(cases, design=replace(cases.design, spec=spec))

@@ -55,11 +55,6 @@ class Shuffler:
     def _in_offset(self) -> list[str]:
         return names_in(self.spec.offset) if self.spec.offset else []
 
-    @cached
-    def _starts(self) -> Indices:
-        """Of each term's columns in the design."""
-        return np.cumsum([1, *self.spec.widths])
-
     def _using(self, columns: Mask | None) -> list[str]:
         used = set((self.spec.owners if columns is None else self.spec.owners[columns]).tolist())
         return [
@@ -87,7 +82,7 @@ class Shuffler:
         twice: pd.DataFrame,
     ) -> Matrix:
         spec, own = self.spec, self.terms[name]
-        places = [0, *(j for term in own for j in range(self._starts[term], self._starts[term + 1]))]
+        places = [0, *(j for term in own for j in range(spec.starts[term], spec.starts[term + 1]))]
         layout = Layout([spec.layout.pieces[term] for term in own], [spec.names[j] for j in places])
         small = DesignSpec([spec.terms[term] for term in own], spec.factors, None, spec.offset, layout)
         columns = {

@@ -62,8 +62,6 @@ class _TunedBlind:
     def __call__(self, problem: Problem, weights: Vector, seed: int) -> Solution:
         blind, whole = problem.take(np.arange(self.rows)), weights.reshape(-1, self.rows).sum(axis=0)
         tuned = self.net(blind, whole, seed)
-        return (
-            tuned
-            if tuned.strength is None
-            else replace(self.net, rule=tuned.strength)(problem, weights, seed)
-        )
+        if tuned.strength is None:
+            return tuned
+        return replace(self.net, rule=tuned.strength)(problem, weights, seed)

@@ -45,9 +45,7 @@ class StoredGuess(Stored, frozen=True):
     centres: list[float]
     slopes: list[list[float]]  # by target and helper
     intercepts: list[float]  # of each target: the number, or each level's share
-    choices: list[
-        float
-    ]  # the positions of a category's levels, or the least and the most that a number may be
+    choices: list[float]  # the positions of a category's levels, or a number's least and greatest values
 
 
 class StoredSettings(Stored, frozen=True):

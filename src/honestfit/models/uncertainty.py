@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from honestfit.cases.cases import NEGLIGIBLE, Cases
+from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.linear_algebra import orthonormalise
 from honestfit.core.options import Options
@@ -23,23 +23,22 @@ class Uncertainty:
 
     def fewest_degrees(self, places: Indices) -> float:
         """Which is safe for any combination of those coefficients."""
-        return float(
-            np.broadcast_to(np.asarray(self.degrees, float), len(self.covariance))[places].min(initial=np.inf)
-        )
+        each = np.broadcast_to(np.asarray(self.degrees, float), len(self.covariance))
+        return float(each[places].min(initial=np.inf))
 
 
 def why_no_intervals(cases: Cases, fit: RegressionFit, options: Options) -> str | None:
-    is_clustered = cases.unit_count < (1 - NEGLIGIBLE) * len(cases) and not cases.account.strata
+    fitted = fit.rank - 1 if cases.outcome.has_intercept else fit.rank  # coefficients, besides an intercept
+    keeps_untested = fit.step and fit.used[1:].sum() > fitted
     reasons = {
         "it is another model's update": fit.step and options.how != "refit",
-        "a term that does not vary in these rows kept its coefficient": fit.step
-        and fit.used[1:].sum() >= fit.rank + (not cases.outcome.has_intercept),
+        "a term that does not vary in these rows kept its coefficient": keeps_untested,
         "the model is penalised": options.penalty not in (None, "none"),
         "the predictors were selected on these rows": options.select,
         "the outcome is separated, so some coefficients have no finite value": fit.separated,
         "the model has as many columns as rows": fit.rank >= len(cases),
         "missing values were imputed once": cases.account.imputed,
-        "the rows are not independent": is_clustered,
+        "the rows are not independent": cases.has_dependent_rows,
     }
     return next((reason for reason, applies in reasons.items() if applies), None)
 

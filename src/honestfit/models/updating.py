@@ -87,9 +87,8 @@ class Updating:
         outcome, full, tests = cases.outcome, solutions[fullest], {}
         for step in simpler:
             own, rows = solutions[step], weights.sum()
-            tests[step] = Test(
-                outcome.deviance(own.loss, rows) - outcome.deviance(full.loss, rows), full.rank - own.rank
-            )
+            gained = outcome.deviance(own.loss, rows) - outcome.deviance(full.loss, rows)
+            tests[step] = Test(gained, full.rank - own.rank)
         if "original" in tests and not outcome.has_intercept:  # a partial likelihood cannot see the baseline
             gained, degrees = tests["original"]
             tests["original"] = Test(gained + self._level_misfit(cases, weights), degrees + 1)

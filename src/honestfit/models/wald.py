@@ -53,11 +53,12 @@ def _hypotheses(spec: DesignSpec) -> dict[tuple[str, str], list[int]]:
         for name in names:
             pieces = [(factor, piece) for factor, piece in identity if _predictor(factor) == name]
             is_bent = any(factor in spec.curved and piece > 0 for factor, piece in pieces)
-            is_added = name in straight and not all(
-                isinstance(spec.factors[factor].expression, Name) for factor, _ in pieces
-            )  # as I(age^2) is to age
-            for part, applies in zip(PARTS, (True, is_bent or is_added, len(names) > 1), strict=True):
-                found[name][part] += [column] * applies
+            is_computed = not all(isinstance(spec.factors[factor].expression, Name) for factor, _ in pieces)
+            found[name]["all"].append(column)
+            if is_bent or (is_computed and name in straight):  # as I(age^2) is beside age
+                found[name]["non-linear"].append(column)
+            if len(names) > 1:
+                found[name]["interactions"].append(column)
         if len(names) > 1:
             found[":".join(names)]["all"].append(column)
     tests = {(name, part): own for name, parts in found.items() for part, own in parts.items() if own}

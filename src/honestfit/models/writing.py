@@ -22,8 +22,7 @@ def as_json(model: Model) -> bytes:
     if model.regression is None:
         raise InputError(
             f"An outside model ({model.description[:60]}) cannot be saved as a model file, which runs no "
-            "code. "
-            "Save its fitted object, model.estimator, by its own library's means."
+            "code. Save its fitted object, model.estimator, by its own library's means."
         )
     plain = json.loads(msgspec.json.encode(_stored(model.essential)))  # NaN has become null
     return (_laid_out(plain, "") + "\n").encode()
@@ -39,6 +38,11 @@ def _stored(model: Model) -> stored.ModelFile:
     )
     columns = {**template.columns, **template.helpers}
     guesses = model.imputer.guesses if model.imputer else {}
+    covariance = degrees = None
+    if uncertainty:
+        covariance = [row[: i + 1].tolist() for i, row in enumerate(uncertainty.covariance)]
+        if np.isfinite(uncertainty.degrees).all():
+            degrees = np.asarray(uncertainty.degrees, float).tolist()
     return stored.ModelFile(
         format="honestfit model",
         version=1,
@@ -52,12 +56,8 @@ def _stored(model: Model) -> stored.ModelFile:
         gives=fit.gives,  # type: ignore[arg-type]
         baseline=baseline,
         imputer={name: _guess(guess) for name, guess in guesses.items()} or None,
-        covariance=[row[: i + 1].tolist() for i, row in enumerate(uncertainty.covariance)]
-        if uncertainty
-        else None,
-        degrees_of_freedom=np.asarray(uncertainty.degrees, float).tolist()
-        if uncertainty and np.isfinite(uncertainty.degrees).all()
-        else None,
+        covariance=covariance,
+        degrees_of_freedom=degrees,
         why_no_intervals=model.why_no_intervals,
         penalty_strength=fit.strength,
         shrinkage=model.shrinkage,

@@ -16,6 +16,7 @@ from honestfit.formula.formula import Formula
 from honestfit.models.choice import choose_learner
 from honestfit.models.learner import Learner
 from honestfit.models.model import Model
+from honestfit.models.parts import name_of
 from honestfit.models.updating import Fixed
 from honestfit.studies.update import as_text, formula_of
 
@@ -45,13 +46,11 @@ def candidates(
         else Formula.resolve(entry.formula, table, outcome, options)
         for entry, options in zip(entries.values(), each, strict=True)
     ]
-    _check_alike(entries, list(entries.values()), formulas, each)
+    _check_alike(entries, formulas, each)
     known = (family_to_fit(entry.fixed.family, each[0]) for entry in entries.values() if entry.fixed)
     declared = max(known, key=lambda family: not family.stated_as, default=None)  # competing risks lead
-    ready = {}
-    for (name, entry), cases, options in zip(
-        entries.items(), prepare(table, formulas, each[0], declared), each, strict=True
-    ):
+    prepared, ready = prepare(table, formulas, each[0], declared), {}
+    for (name, entry), cases, options in zip(entries.items(), prepared, each, strict=True):
         learner = _fixed(name, entry.fixed, cases, options) if entry.fixed else choose_learner(cases, options)
         ready[name] = Candidate(learner, cases, options)
     return ready, shared
@@ -59,11 +58,7 @@ def candidates(
 
 def _named(models: Any) -> dict[str, Any]:
     if isinstance(models, list | tuple):
-        names = [_short_name(model) for model in models]
-        models = {
-            name if name and names.count(name) == 1 else f"{name or 'model'} {i + 1}": model
-            for i, (name, model) in enumerate(zip(names, models, strict=True))
-        }
+        models = dict(zip(_names_for(models), models, strict=True))
     if not isinstance(models, Mapping) or len(models) < 2:
         raise InputError(
             "compare needs two or more models, as in {'base': 'y ~ age', 'new': 'y ~ age + marker'}."
@@ -71,15 +66,26 @@ def _named(models: Any) -> dict[str, Any]:
     return {str(name): model for name, model in models.items()}
 
 
+def _names_for(models: Iterable[Any]) -> list[str]:
+    """A name that is missing or repeated gets the model's number."""
+    names = [_short_name(model) for model in models]
+    return [
+        name if name and names.count(name) == 1 else f"{name or 'model'} {number}"
+        for number, name in enumerate(names, 1)
+    ]
+
+
 def _short_name(model: Any) -> str | None:
     """Of an estimator or a function: what a pipeline or a search comes down to."""
     if isinstance(model, Mapping):
         return _short_name(model["model"]) if "model" in model else None
-    if hasattr(model, "steps") or hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
-        return _short_name(model.steps[-1][1] if hasattr(model, "steps") else model.estimator)
+    if hasattr(model, "steps"):
+        return _short_name(model.steps[-1][1])
+    if hasattr(model, "param_grid") or hasattr(model, "param_distributions"):
+        return _short_name(model.estimator)
     if not (hasattr(model, "fit") or callable(model)) or isinstance(model, Model):
         return None
-    name = getattr(model, "__name__", type(model).__name__).strip("<>")
+    name = name_of(model).strip("<>")
     return name.removesuffix("Classifier").removesuffix("Regressor") or name
 
 
@@ -102,15 +108,13 @@ def _entry(name: str, model: Any) -> _Entry:
     return _Entry(own.pop("formula", None), own)
 
 
-def _check_alike(
-    named: Iterable[str], entries: list[_Entry], formulas: list[Formula], each: list[Options]
-) -> None:
+def _check_alike(entries: Mapping[str, _Entry], formulas: list[Formula], each: list[Options]) -> None:
     kinds = {
         (formula.outcome, (entry.fixed.family if entry.fixed else family_for(formula.outcome, options)).model)
-        for entry, formula, options in zip(entries, formulas, each, strict=True)
+        for entry, formula, options in zip(entries.values(), formulas, each, strict=True)
     }
     if len(kinds) > 1:
-        found = listing(f"{name!r} has {f.outcome}" for name, f in zip(named, formulas, strict=True))
+        found = listing(f"{name!r} has {f.outcome}" for name, f in zip(entries, formulas, strict=True))
         raise InputError(
             "The models must predict the same outcome, and all as events or all as a measurement, all as "
             f"multinomial or all as ordinal: {found}."
@@ -132,8 +136,7 @@ def _fixed(name: str, model: Model, cases: Cases, options: Options) -> Fixed:
     if cases.account.imputed and not model.imputer:
         raise InputError(
             f"{name!r} is never refitted, and has no imputer for the holes in "
-            f"{listing(cases.account.imputed)}. "
-            "Use missing='drop'."
+            f"{listing(cases.account.imputed)}. Use missing='drop'."
         )
     if isinstance(options.threshold, Rule):
         raise InputError(f"{name!r} is never refitted, so it cannot choose a threshold. Give a number.")

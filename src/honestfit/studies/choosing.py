@@ -26,6 +26,7 @@ from honestfit.resampling.schemes import Folds
 from honestfit.studies.validation import Choice, Validation, at_one_horizon
 
 FEWEST_FOLDS = 3
+OPTIONAL_PARTS = ("link", "expected", "cutoff")  # of a prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +90,7 @@ def best_of(results: Mapping[str, Validation]) -> Validation:
     winners = _winners(np.array([_inner_figures(found, folds) for found in candidates]))
 
     predictions = [each[k].apparent.predictions for k in {first, *winners}]
-    lacking = tuple(
-        part for part in ("link", "expected", "cutoff") if not all(p.gives(part) for p in predictions)
-    )
+    lacking = tuple(part for part in OPTIONAL_PARTS if not all(own.gives(part) for own in predictions))
     fits = [
         _Chosen(each[k].refits["cv"].fits[i], each[k].cases.design, lacking) for i, k in enumerate(winners)
     ]
@@ -138,11 +137,11 @@ def _inner_figures(candidate: Validation, folds: Folds) -> Matrix:
     figures = []
     for repeat, own in enumerate(folds.assignments):
         in_fold = own == np.arange(folds.folds)[:, None]
-        unseen, known = _unseen(
-            dict(zip(scheme.pairs, fits[repeat * count :], strict=False)), in_fold, evidence
-        )
+        by_pair = dict(zip(scheme.pairs, fits[repeat * count :], strict=False))
+        unseen, known = _unseen(by_pair, in_fold, evidence)
         tests = [known] if lead.pooled else [known & fold for fold in in_fold]
-        values = [lead.compute(Scored(cases.outcome, unseen, cases.weighted(1.0 * rows))) for rows in tests]
+        weights = [cases.weighted(rows.astype(float)) for rows in tests]
+        values = [lead.compute(Scored(cases.outcome, unseen, own_weights)) for own_weights in weights]
         figures.append(mean_defined(np.array(values)))
     return np.concatenate(figures)
 

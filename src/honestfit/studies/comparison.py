@@ -54,14 +54,11 @@ class Comparison:
         found = {}
         for horizon in self.first.earlier:
             each = [result.earlier[horizon] for result in self.results.values()]
-            learners, outside = (
-                [own.learner for own in each],
-                [own.external.cases if own.external else None for own in each],
-            )
+            learners = [own.learner for own in each]
+            outside = [own.external.cases if own.external else None for own in each]
             assessments = _by_one_method(learners, [own.assessment for own in each])
-            found[horizon] = _compared(
-                self.results, map(conclude, learners, assessments, outside), ranks=False
-            )
+            validations = map(conclude, learners, assessments, outside)
+            found[horizon] = _compared(self.results, validations, ranks=False)
         return found
 
     def at(self, horizon: float) -> "Comparison":
@@ -77,8 +74,9 @@ def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Compari
     schemes = schemes_for(each[0].cases, shared, any(options.selects for _, _, options in each))
     refuse_idle_options(shared, [*schemes, "cv"] if ranks else schemes)
     table = shared.external
-    for _, cases, options in each if table is not None else []:
-        table = checked_outside_data(table, cases, options)
+    if table is not None:
+        for _, cases, options in each:
+            table = checked_outside_data(table, cases, options)
 
     repeats = shared.repeats or max(enough_repeats(cases) for _, cases, _ in each)
     learners = [learner for learner, _, _ in each]
@@ -131,13 +129,12 @@ def _same_outside_rows(table: Table, models: Sequence[Model], options: Options) 
     narrowed, each = table.take(complete), []
     for model in models:
         cases = outside_cases(model, narrowed if complete.any() else table, options)
-        dropped, through = (
-            int(np.sum(~complete)) + cases.account.rows_dropped,
-            missing | cases.account.dropped_through,
+        account = replace(
+            cases.account,
+            rows_dropped=int(np.sum(~complete)) + cases.account.rows_dropped,
+            dropped_through=missing | cases.account.dropped_through,
         )
-        each.append(
-            replace(cases, account=replace(cases.account, rows_dropped=dropped, dropped_through=through))
-        )
+        each.append(replace(cases, account=account))
     return each
 
 
@@ -150,11 +147,10 @@ def _differences(new: Validation, old: Validation) -> dict[str, Difference]:
 
 
 def _outside_differences(new: Validation, old: Validation) -> dict[str, Difference]:
-    assert new.external and old.external
+    ours, theirs = new.external, old.external
+    assert ours and theirs
     return {
-        name: outside_difference(
-            found, new.external.appraisal, old.external.metrics[name], old.external.appraisal
-        )
-        for name, found in new.external.metrics.items()
-        if name in old.external.metrics
+        name: outside_difference(found, ours.appraisal, theirs.metrics[name], theirs.appraisal)
+        for name, found in ours.metrics.items()
+        if name in theirs.metrics
     }

@@ -49,15 +49,13 @@ def describe(each: Sequence[Cases], outsides: Sequence[Cases], used: Collection[
     if len(predictors) > MOST_PREDICTORS:
         shown = [name for name in predictors if name in used] if len(used) <= MOST_PREDICTORS else []
         lines += _in_summary(list(predictors.values()), groups[0].heading)
-        notes.append(
-            "The predictors are too many to list" + "; those in the model are shown" * bool(shown) + "."
-        )
+        which = "; those in the model are shown" if shown else ""
+        notes.append(f"The predictors are too many to list{which}.")
     for name in shown:
         lines += _predictor(predictors[name], cases, outside, groups)
 
-    headings = [group.heading for group in groups]
-    headings.insert(len(groups) - bool(outside), MISSING)
-    headings.append(MISSING_OUTSIDE)
+    headings = [group.heading for group in groups if group.heading != OUTSIDE]
+    headings += [MISSING, OUTSIDE, MISSING_OUTSIDE] if outside else [MISSING, MISSING_OUTSIDE]
     for heading in (MISSING, MISSING_OUTSIDE):
         if all(line.cells.get(heading, "0") == "0" for line in lines):
             headings.remove(heading)
@@ -200,5 +198,7 @@ def _pools(counts: Indices, present: Indices) -> list[list[int]]:
     alone = min(MOST_LEVELS, int((counts >= RAREST_LEVEL).sum()))
     if alone > 1 and 0 < counts[ranked[alone:]].sum() < RAREST_LEVEL:
         alone -= 1
-    pools = [[level] for level in ranked[:alone]] + [sorted(ranked[alone:])] * (alone < len(ranked))
+    pools = [[level] for level in ranked[:alone]]
+    if rarest := ranked[alone:]:
+        pools.append(sorted(rarest))
     return sorted(pools, key=lambda pool: (len(pool) > 1, pool))

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from honestfit.cases.attaching import attach_outcome
 from honestfit.cases.cases import Cases
-from honestfit.cases.request import attach_outcome
 from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
@@ -52,8 +52,7 @@ def evaluate(model: Model, cases: Cases, options: Options) -> Evaluation:
     if isinstance(options.threshold, Rule):
         raise InputError(
             "A threshold that is chosen on these data would flatter the model, and evaluate corrects "
-            "nothing. "
-            f"Give a number, or use update with threshold={str(options.threshold)!r}."
+            f"nothing. Give a number, or use update with threshold={str(options.threshold)!r}."
         )
     model = model.under(cases.family)
     appraisal = Appraisal(cases, model.predictions(cases.design), options)

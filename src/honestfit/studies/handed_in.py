@@ -17,6 +17,7 @@ from honestfit.core.keywords import MODEL_OPTIONS
 from honestfit.core.options import Options
 from honestfit.formula.formula import Formula
 from honestfit.formula.syntax import Name
+from honestfit.formula.terms import Term
 from honestfit.models.choice import choose_learner
 from honestfit.models.stats_models import FormulaColumns, PlainColumns, ThroughStatsmodels
 from honestfit.resampling.loop import fit_all_rows
@@ -26,6 +27,7 @@ from honestfit.tables.table import Table
 
 SAME_RISK = 1e-3  # statsmodels' other optimisers stop about this far from the best fit
 PROBES = np.array([-3.0, -0.5, 2.0])  # linear predictors at which links differ
+NEUTRAL = {"freq_weights": 1, "var_weights": 1, "n_trials": 1, "offset": 0, "exposure": 0}
 OTHER_DATA = "Pass the table that the fit was made from, with the outcome in its first column."
 
 
@@ -54,18 +56,11 @@ def _refuse_unsupported(fit: Any, options: Options) -> None:
     model, kind = fit.model, type(fit.model).__name__
     if kind not in ("Logit", "Probit") and (kind != "GLM" or type(model.family).__name__ != "Binomial"):
         raise InputError(f"A statsmodels fit must be a logit, a probit or a binomial glm, not this {kind}.")
-    for name, neutral in {
-        "freq_weights": 1,
-        "var_weights": 1,
-        "n_trials": 1,
-        "offset": 0,
-        "exposure": 0,
-    }.items():
+    for name, neutral in NEUTRAL.items():
         if (values := getattr(model, name, None)) is not None and np.any(values != neutral):
-            is_offset = name in ("offset", "exposure")
-            advice = (
-                "a formula with offset(column)" if is_offset else "a fit to one unweighted row for each case"
-            )
+            advice = "a fit to one unweighted row for each case"
+            if name in ("offset", "exposure"):
+                advice = "a formula with offset(column)"
             raise InputError(f"The fit has {name}, which cannot be taken from it. Pass {advice} instead.")
     for name in options.changed().keys() & {*MODEL_OPTIONS, "missing", "event"}:
         if getattr(options, name) != "none":
@@ -85,9 +80,8 @@ def _ways(fit: Any, table: Table, options: Options) -> Iterator[tuple[Cases, Opt
 
     def of_columns(source: Table, names: list[str], way: Options) -> tuple[Cases, Options]:
         text = getattr(model, "formula", None) or f"{outcome} ~ {' + '.join(names)}"
-        formula = Formula(
-            str(text), Name(outcome), [(Name(n),) for n in names], None, set(names), way.outside_model
-        )
+        terms: list[Term] = [(Name(name),) for name in names]
+        formula = Formula(str(text), Name(outcome), terms, None, set(names), way.outside_model)
         (cases,) = prepare(source, [formula], way)
         return replace(cases, account=replace(cases.account, rows_dropped=len(table.frame) - len(cases))), way
 
@@ -121,9 +115,9 @@ def _link(model: Any) -> Any:
 
 def _refitted(fit: Any, columns: FormulaColumns | PlainColumns) -> ThroughStatsmodels:
     model, settings = fit.model, getattr(fit, "mle_settings", {})
-    optimiser = (
-        {"method": settings["optimizer"], "maxiter": settings["maxiter"]} if "maxiter" in settings else {}
-    )
+    optimiser = {}
+    if "maxiter" in settings:
+        optimiser = {"method": settings["optimizer"], "maxiter": settings["maxiter"]}
     family = {"family": type(model.family)(model.family.link)} if _is_glm(model) else {}
     return ThroughStatsmodels(type(model), family, optimiser, _link(model), columns)
 
@@ -154,11 +148,9 @@ def _mentioned(text: str, names: list[str]) -> list[str]:
 
 def _works_row_by_row(columns: FormulaColumns, frame: pd.DataFrame, exog: Matrix) -> bool:
     """Not so if the formula uses other rows, as I(x - x.mean()) does, or values that the table lacks."""
+    parts = slice(None), slice(1), slice(1, None, 2)
     try:
-        return all(
-            np.allclose(columns(frame[part]), exog[part])
-            for part in (slice(None), slice(1), slice(1, None, 2))
-        )
+        return all(np.allclose(columns(frame[part]), exog[part]) for part in parts)
     except Exception:  # it may run any Python function
         return False
 

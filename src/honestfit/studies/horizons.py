@@ -46,8 +46,9 @@ def assessment_at(learner: Learner, assessment: Assessment, horizon: float) -> t
         learner = Fixed(learner.model.under(cases.family))
 
     def moved(fit: Fit) -> Fit:
-        is_fixed = isinstance(learner, Fixed)  # its fits hold only predictions
-        return learner.fit(cases, np.ones(0), 0) if is_fixed else fit.under(cases.family)
+        if isinstance(learner, Fixed):  # its fits hold only predictions
+            return learner.fit(cases, np.ones(0), 0)
+        return fit.under(cases.family)
 
     final = moved(evidence.final)
     weights = evidence.apparent.weights

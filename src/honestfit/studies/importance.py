@@ -60,9 +60,8 @@ def importance(learner: Learner, assessment: Assessment) -> Importance:
     scheme, shuffler = Folds.repeated(cases, options.folds, count, options.seed), Shuffler(cases.design.spec)
     run = parallel.in_threads if learner.compiled else parallel.in_processes
     work = functools.partial(_fold, learner, cases, shuffler, scheme, options.seed)
-    folds = list(
-        tracked(run(work, range(len(scheme)), options.jobs), len(scheme), "Shuffling", options.progress)
-    )
+    results = run(work, range(len(scheme)), options.jobs)
+    folds = list(tracked(results, len(scheme), "Shuffling", options.progress))
     if (failed := sum(fold is None for fold in folds)) > MOST_FAILURES * len(folds):
         raise InputError(f"The model failed in {failed} of the {len(folds)} fits that importance needs.")
     repeats = [

@@ -85,7 +85,9 @@ def learning_curve(learner: Learner, assessment: Assessment) -> LearningCurve:
         raise InputError("There are too few cases for a learning curve: half of them could not fit a model.")
 
     sample, points, replicates = assessment.sample(), {}, {}
-    for parts in (parts for parts in SIZES if available * parts / PARTS >= FEWEST_CASES):
+    for parts in SIZES:
+        if available * parts / PARTS < FEWEST_CASES:
+            continue
         scheme, refits = Thinned(folds, cases, parts, options.seed), whole
         if parts < PARTS:
             try:

@@ -61,13 +61,7 @@ def noise_study(
     if not sizes:
         raise InputError("predictors must list at least one number of columns, such as [2, 10, 100].")
     limits.check_table(rows, sizes[-1])
-    family = family_of_model(
-        "cox" if predicts_survival(options.model) else options.model, bool(options.classes)
-    )
-    if switch("competing", competing):
-        if options.model not in (None, CompetingFamily.model):
-            raise InputError("competing= needs the built-in Cox model.")
-        check_options(family := CompetingFamily, options)
+    family = _family(options, switch("competing", competing))
     if (events := whole(1)("events", events)) > rows and "event" in family.takes:
         raise InputError(f"events={events} is more than rows={rows}.")
 
@@ -81,6 +75,17 @@ def noise_study(
     if classes := example.family.classes:
         model = f"{len(classes)}-class {model}"
     return NoiseStudy(rows, example.events, options, model, labels[0], example.family.chance, estimates)
+
+
+def _family(options: Options, competing: bool) -> type[Family]:
+    model = "cox" if predicts_survival(options.model) else options.model
+    family = family_of_model(model, bool(options.classes))
+    if not competing:
+        return family
+    if options.model not in (None, CompetingFamily.model):
+        raise InputError("competing= needs the built-in Cox model.")
+    check_options(CompetingFamily, options)
+    return CompetingFamily
 
 
 def _draw(

@@ -36,9 +36,8 @@ def permutation_test(learner: Learner, assessment: Assessment) -> Permutation:
     options = assessment.options
     quiet = replace(options, metrics=(assessment.lead.name,), by=None, jobs=1, progress=False)
     shuffles = range(options.permutations)
-    results = parallel.in_processes(
-        functools.partial(_rerun, learner, assessment.cases, options.by, quiet), shuffles, options.jobs
-    )
+    rerun = functools.partial(_rerun, learner, assessment.cases, options.by, quiet)
+    results = parallel.in_processes(rerun, shuffles, options.jobs)
     estimates = np.array(list(tracked(results, len(shuffles), "Shuffling", options.progress)))
     return Permutation(float(assessment.lead_estimate), estimates)
 

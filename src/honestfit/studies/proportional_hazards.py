@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from honestfit.cases.cases import NEGLIGIBLE, Cases
+from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.options import Options
 from honestfit.core.quantiles import student
@@ -87,15 +87,15 @@ def why_untested(cases: Cases, model: Model, options: Options) -> str | None:
 
 
 def proportional_hazards(cases: Cases, model: Model) -> ProportionalHazards:
-    is_clustered = cases.unit_count < (1 - NEGLIGIBLE) * len(cases) and not cases.account.strata
-    units = cases.units if is_clustered or cases.is_weighted else None
+    units = cases.units if cases.has_dependent_rows or cases.is_weighted else None
     terms: dict[str, Test] = {}
     parts, overall = _parts(cases, model.essential), {}
     for part in parts:
         centred = part.columns - part.columns.mean(axis=1, keepdims=True)
         spread = np.sqrt(np.vecdot(centred, centred))[:, None]
         sets = RiskSets.of(part.outcome, centred / np.where(spread > 0, spread, 1), part.link)
-        own, tested, events = *scores(sets, units), sets.sampling.sum()
+        own, tested = scores(sets, units)
+        events = sets.sampling.sum()
         terms |= {term: _test(own, tested, columns, events) for term, columns in part.terms.items()}
         overall[_named(part.name, "GLOBAL")] = _test(own, tested, np.arange(len(centred)), events)
     return ProportionalHazards(parts, terms, overall, units)
@@ -128,15 +128,8 @@ def effect_over_time(study: ProportionalHazards, term: str) -> pd.DataFrame:
         pulls = np.array([np.bincount(study.units[part.outcome.order[sets.rows]], row) for row in pulls])
     estimate = solver @ effects @ shown
     half = student(len(times) - len(basis)) * np.sqrt(np.vecdot(shown.T @ (pulls @ pulls.T), shown.T).clip(0))
-    return pd.DataFrame(
-        {
-            "time": grid,
-            "fitted": fitted,
-            "estimate": estimate,
-            "low": estimate - half,
-            "high": estimate + half,
-        }
-    )
+    band = {"low": estimate - half, "high": estimate + half}
+    return pd.DataFrame({"time": grid, "fitted": fitted, "estimate": estimate, **band})
 
 
 def _parts(cases: Cases, model: Model) -> list[Part]:

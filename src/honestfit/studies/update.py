@@ -32,8 +32,7 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     if model.regression is None:
         raise InputError(
             "Only a model with an equation can be updated. Put this one's predictions in a column, and "
-            "update "
-            "honestfit.published(outcome, risk=column)."
+            "update honestfit.published(outcome, risk=column)."
         )
     if len(model.regression.coefficients) > 1 or not model.family.stated_as:
         raise InputError(f"A {model.family.name} model cannot be updated. Validate a new one on these data.")
@@ -55,25 +54,18 @@ def update(data: Any, model: Model, y: Any, given: Mapping[str, Any]) -> Validat
     learner = with_imputation(updating, cases, options, chooses=len(updating.steps) > 1)
     validation = validate(learner, cases, options)
     final = validation.assessment.evidence.final
-    filled = (
-        replace(cases, design=final.imputer.fill(cases.design)) if isinstance(final, ImputedFit) else cases
-    )
+    filled = cases
+    if isinstance(final, ImputedFit):
+        filled = replace(cases, design=final.imputer.fill(cases.design))
     if isinstance(final, PooledFit):
         tests = for_stack(updating, cases).tests(*final.tables.stacked())
     else:
         tests = updating.tests(filled, np.ones(len(cases)))
     choices = Counter(fit.regression.step for fit in validation.assessment.refits.fits)
-    found = Update(
-        evaluate(
-            replace(before, imputer=None),
-            filled,
-            replace(options, by=None, subgroups=None, metrics=(), threshold=None),
-        ),
-        final.regression.step,
-        tests,
-        {step: choices[step] / choices.total() for step in updating.steps},
-    )
-    return replace(validation, update=found)
+    shares = {step: choices[step] / choices.total() for step in updating.steps}
+    plain = replace(options, by=None, subgroups=None, metrics=(), threshold=None)
+    as_it_was = evaluate(replace(before, imputer=None), filled, plain)
+    return replace(validation, update=Update(as_it_was, final.regression.step, tests, shares))
 
 
 def as_text(model: Model) -> str:
@@ -95,9 +87,8 @@ def formula_of(
     terms = [term for term in added.terms if set(term) not in map(set, model.spec.terms)]
     if added.strata or added.offset or not terms:
         raise InputError(f"add={add!r} must name terms that the model lacks, with no strata() or offset().")
-    return replace(
-        formula, text=f"{template.formula} + {add}", terms=terms, named=formula.named | added.named
-    )
+    text = f"{template.formula} + {add}"
+    return replace(formula, text=text, terms=terms, named=formula.named | added.named)
 
 
 def _steps(original: RegressionFit, options: Options) -> tuple[str, ...]:
@@ -111,6 +102,8 @@ def _steps(original: RegressionFit, options: Options) -> tuple[str, ...]:
         return STEPS[first:]
     if options.how not in STEPS[first:]:
         raise InputError(
-            "A score that only ranks needs a slope as well. Use how='slope'.", None, "how", STEPS[first:]
+            "A score that only ranks needs a slope as well. Use how='slope'.",
+            option="how",
+            answers=STEPS[first:],
         )
     return (options.how,)

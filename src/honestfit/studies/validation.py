@@ -8,8 +8,8 @@ import pandas as pd
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
-from honestfit.cases.prepare import read_responses
-from honestfit.core.arrays import cached
+from honestfit.cases.reading import read_responses
+from honestfit.core.arrays import Matrix, cached
 from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
@@ -99,9 +99,9 @@ class Validation:
         if isinstance(self.learner, Fixed):
             return self.learner.model
         kept = selection.kept(self.assessment.evidence) if self.options.selects else None
+        method = METHODS[self.method].label
         performance = {
-            "method": METHODS[self.method].label
-            + (", with the choice of model repeated" if self.choice else ""),
+            "method": f"{method}, with the choice of model repeated" if self.choice else method,
             "rows": len(self.cases),
             "events": self.cases.events,
             "metrics": {
@@ -178,9 +178,8 @@ def validate(learner: Learner, cases: Cases, options: Options, with_harrell: boo
         return conclude(learner, assess(learner, cases, options, with_bootstrap))
     table = checked_outside_data(table, cases, options)
     assessment = assess(learner, cases, options, with_bootstrap)
-    return conclude(
-        learner, assessment, outside_cases(final_model(learner, assessment).essential, table, options)
-    )
+    outside = outside_cases(final_model(learner, assessment).essential, table, options)
+    return conclude(learner, assessment, outside)
 
 
 def by_other_method(validation: Validation, options: Options) -> Validation:
@@ -188,18 +187,15 @@ def by_other_method(validation: Validation, options: Options) -> Validation:
         raise InputError("The best of several models is estimated only by cross-validation.")
     learner, evidence = validation.learner, replace(validation.assessment.evidence, options=options)
     outside = validation.external.cases if validation.external else None
-    return replace(
-        conclude(learner, reassess(learner, evidence, options.selects), outside), update=validation.update
-    )
+    assessment = reassess(learner, evidence, options.selects)
+    return replace(conclude(learner, assessment, outside), update=validation.update)
 
 
 def conclude(learner: Learner, assessment: Assessment, outside: Cases | None = None) -> Validation:
-    earlier = {
-        horizon: at_one_horizon(
-            *assessment_at(learner, assessment, horizon), outside and cases_at(outside, horizon)
-        )
-        for horizon in assessment.cases.family.horizons[:-1]
-    }
+    earlier = {}
+    for horizon in assessment.cases.family.horizons[:-1]:
+        outside_then = cases_at(outside, horizon) if outside else None
+        earlier[horizon] = at_one_horizon(*assessment_at(learner, assessment, horizon), outside_then)
     permutation = permutation_test(learner, assessment) if assessment.options.permutations else None
     return replace(at_one_horizon(learner, assessment, outside), permutation=permutation, earlier=earlier)
 
@@ -208,11 +204,10 @@ def at_one_horizon(learner: Learner, assessment: Assessment, outside: Cases | No
     options = assessment.options
 
     def on_outside_data(model: Model) -> Evaluation | None:
-        return evaluate(model.essential, outside, judging(model)) if outside else None
-
-    def judging(model: Model) -> Options:
+        if not outside:
+            return None
         threshold = model.options.threshold if isinstance(options.threshold, Rule) else options.threshold
-        return replace(_for_outside_data(options), threshold=threshold)
+        return evaluate(model.essential, outside, replace(_for_outside_data(options), threshold=threshold))
 
     return Validation(
         learner,
@@ -251,10 +246,7 @@ def checked_outside_data(data: Table, cases: Cases, options: Options) -> Table:
 
 
 def _finished(assessment: Assessment) -> Model:
-    """A threshold that a rule chose becomes a number."""
-    options, cutoff = assessment.options, assessment.scored.predictions.cutoff
-    if cutoff is not None:
-        options = replace(options, threshold=float(cutoff[0, 0]))
+    options = _with_cutoff(assessment.options, assessment.scored.predictions.cutoff)
     return finish(assessment.cases, assessment.evidence.final, options)
 
 
@@ -272,11 +264,11 @@ def _shrunk(assessment: Assessment) -> Model:
     check_options(type(cases.family), replace(options, shrink=True))
     slope = assessment.curve(SLOPE).estimate.item() if not options.outside_model else 1
     model = finish(cases, assessment.evidence.final, options, shrinkage_by(slope, options))
-    cutoff = with_cutoffs(
-        model.predictions(cases.design), cases.outcome, cases.weights[None], options.threshold
-    ).cutoff
-    return (
-        model
-        if cutoff is None
-        else replace(model, options=replace(model.options, threshold=float(cutoff[0, 0])))
-    )
+    predictions = model.predictions(cases.design)
+    cutoff = with_cutoffs(predictions, cases.outcome, cases.weights[None], options.threshold).cutoff
+    return replace(model, options=_with_cutoff(model.options, cutoff))
+
+
+def _with_cutoff(options: Options, cutoff: Matrix | None) -> Options:
+    """A threshold that a rule chose becomes a number."""
+    return options if cutoff is None else replace(options, threshold=float(cutoff[0, 0]))

@@ -61,9 +61,8 @@ def read_workbook(path: Path, sheet: str | None) -> tuple[list[str], list[list[A
     and abort, and neither can be caught from within.
     """
     size = path.stat().st_size
-    memory = limits.SHEET_MEMORY + size * (
-        50 if path.suffix.lower() == ".xls" else 500
-    )  # the others are zipped
+    growth = 50 if path.suffix.lower() == ".xls" else 500  # the others are zipped
+    memory = limits.SHEET_MEMORY + growth * size
     script = Path(__file__).with_name("sheet_process.py")
     command = [sys.executable, "-P", str(script), str(path), sheet or "", str(memory)]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "RUST_BACKTRACE": "0"}

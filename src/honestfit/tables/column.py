@@ -11,6 +11,8 @@ from honestfit.core.arrays import Indices, Mask, Vector, cached
 from honestfit.core.errors import InputError, listing
 from honestfit.tables.cells import exact, number_in, text_of
 
+FEW_LEVELS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -102,18 +104,14 @@ class Column:
             if count and (position is None or (claims[position] > 1 and level != known.levels[position]))
         ]
         if unseen:
-            raise unseen_category(self.name, unseen, known.levels)
+            raise InputError(
+                f"{self.name!r} holds {listing(map(repr, unseen))}, which the model has never seen. It knows "
+                f"{listing(map(repr, known.levels))}. Recode or leave out those rows, or fit a model without "
+                f"{self.name!r}."
+            )
         return replace(known, values=new.by_level(np.array(positions, dtype=float)), as_given=False)
 
 
 def _unambiguous(keys: Sequence[Hashable]) -> dict[Hashable, int]:
     counts = Counter(keys)
     return {key: position for position, key in enumerate(keys) if key is not None and counts[key] == 1}
-
-
-def unseen_category(name: str, unseen: list[str], known: tuple[str, ...] | list[str]) -> InputError:
-    return InputError(
-        f"{name!r} holds {listing(map(repr, unseen))}, which the model has never seen. "
-        f"It knows {listing(map(repr, known))}. Recode or leave out those rows, "
-        f"or fit a model without {name!r}."
-    )

@@ -83,9 +83,8 @@ def _read_file(path: Path, options: Options) -> Table:
     except InputError:
         raise
     except Exception as error:  # each format's library has exceptions of its own
-        raise InputError(
-            f"Cannot read {path.name!r}: {str(error).strip() or type(error).__name__}"
-        ) from error
+        reason = str(error).strip() or type(error).__name__
+        raise InputError(f"Cannot read {path.name!r}: {reason}") from error
 
 
 def _text(path: Path, options: Options) -> Table:

@@ -32,20 +32,14 @@ SEPARATORS = "\t;|, "  # on a tie the earlier wins: decimal commas are as regula
 ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # the last has the five bytes that Windows-1252 lacks
 GEO_END = b"!series_matrix_table_end"
 GEO_START = "!series_matrix_table_begin"
+NO_TABLE = "The file has no table of two or more columns."
 
 
 def read_delimited(raw: bytes, decimal: str | None) -> Table:
     raw, encoding = _encoded(raw)
     if (end := raw.find(GEO_END, -2 * len(GEO_END))) >= 0:
         raw = raw[:end]
-    text = io.TextIOWrapper(io.BytesIO(raw), encoding)
-    # The last of the comments may be the header, and is left to be judged.
-    remarks = max(0, sum(1 for _ in itertools.takewhile(COMMENT.match, text)) - 1)
-    text.seek(0)
-    if end >= 0:
-        remarks = next((i + 1 for i, line in enumerate(text) if line.startswith(GEO_START)), remarks)
-        text.seek(0)
-    lines = ["\n"] * remarks + list(itertools.islice(text, remarks, remarks + HEAD_LINES))
+    lines, remarks = _first_lines(raw, encoding, is_geo=end >= 0)
     separator = max(SEPARATORS, key=lambda separator: _regularity(lines, separator))
     reader = _split(lines, separator)
     head, last_lines = zip(*((row, reader.line_num) for row in reader), strict=True)
@@ -83,7 +77,7 @@ def _encoded(raw: bytes) -> tuple[bytes, str]:
     from bs4 import UnicodeDammit
 
     if len(raw) < 4:
-        raise InputError("The file has no table of two or more columns.")
+        raise InputError(NO_TABLE)
     decoded = UnicodeDammit(raw, user_encodings=ENCODINGS)
     text = decoded.unicode_markup or ""
     if (position := text.find("\0")) >= 0:
@@ -92,6 +86,18 @@ def _encoded(raw: bytes) -> tuple[bytes, str]:
             f"Line {line} holds NUL bytes: the file is damaged, or is not text. Save it as CSV in UTF-8."
         )
     return decoded.markup, str(decoded.original_encoding)
+
+
+def _first_lines(raw: bytes, encoding: str, is_geo: bool) -> tuple[list[str], int]:
+    """The head of the file, with the remarks that open it left blank, and how many those are."""
+    text = io.TextIOWrapper(io.BytesIO(raw), encoding)
+    # The last of the comments may be the header, and is left to be judged.
+    remarks = max(0, sum(1 for _ in itertools.takewhile(COMMENT.match, text)) - 1)
+    text.seek(0)
+    if is_geo:
+        remarks = next((i + 1 for i, line in enumerate(text) if line.startswith(GEO_START)), remarks)
+        text.seek(0)
+    return ["\n"] * remarks + list(itertools.islice(text, remarks, remarks + HEAD_LINES)), remarks
 
 
 def _parse(raw: bytes, encoding: str, first_line: int, **how: Any) -> pd.DataFrame:
@@ -154,9 +160,8 @@ def _split(lines: Iterable[str], separator: str) -> Any:
 
 def _regularity(lines: list[str], separator: str) -> float:
     """How many lines this separator cuts into the same number of cells."""
-    widths = Counter(
-        len(row) for row in _split((line[:100_000] for line in lines), separator) if len(row) > 1
-    )
+    rows = _split((line[:100_000] for line in lines), separator)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
     weight = {" ": 0.5, ",": 0.9}.get(separator, 1)  # these two also turn up inside cells
     return weight * max(widths.values(), default=0)
 
@@ -168,7 +173,7 @@ def _find_header(head: Rows) -> tuple[int, list[str]]:
         del rows[i]
     filled = {i: sum(map(bool, row)) for i, row in rows.items()}
     if max(filled.values(), default=0) < 2:
-        raise InputError("The file has no table of two or more columns.")
+        raise InputError(NO_TABLE)
     typical = sorted(filled.values())[len(filled) // 2]
     start, *later = [i for i in rows if filled[i] >= max(2, 0.6 * typical)]
     while later and filled[later[0]] > filled[start] and _numbers(rows[later[0]]) == 0:

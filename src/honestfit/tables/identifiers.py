@@ -9,10 +9,9 @@ import pandas as pd
 
 from honestfit.core.arrays import Indices, Vector
 from honestfit.tables.cells import MISSING
-from honestfit.tables.column import Column
-from honestfit.tables.table import Table
+from honestfit.tables.column import FEW_LEVELS, Column
+from honestfit.tables.table import Table, has_fractions
 
-FEW_LEVELS = 10
 FEWEST_PEOPLE = 5
 MANY_VISITS = 30
 COLUMNS_COMPARED = 30
@@ -68,24 +67,24 @@ def is_identifier(column: Column) -> bool:
 
 def find_people(table: Table, centres: Collection[str | None] = ()) -> People | None:
     """Whose each row is, if a column says so. It may start anew in `centres`, whatever their names."""
-    names = table.names
-    for pattern in (PERSON_NAME, VAGUE_NAME):
-        found = {name: _ranks(table.frame[name]) for name in names if pattern.fullmatch(name)}
-        found = {name: ids for name, ids in found.items() if _could_be_people(table.frame[name], ids)}
-        if found:
-            break
-    else:
+    found = _candidates(table, PERSON_NAME) or _candidates(table, VAGUE_NAME)
+    if not found:
         return None
     name = min(found, key=lambda name: found[name].max())
     ids = found[name]
     people = People((name,), np.where(ids < 0, ids.max() + np.cumsum(ids < 0), ids))  # the nameless are apart
-    for centre in names:
+    for centre in table.names:
         if centre != name and (centre in centres or CENTRE_NAME.fullmatch(centre)):
             places = _ranks(table.frame[centre]) + 1
             if _starts_anew(table.frame.drop(columns=[centre, *people.columns]), people.numbers, places):
                 pairs = people.numbers * (places.max() + 1) + places
                 people = People((centre, *people.columns), np.unique(pairs, return_inverse=True)[1])
     return people
+
+
+def _candidates(table: Table, pattern: re.Pattern[str]) -> dict[str, Indices]:
+    named = {name: _ranks(table.frame[name]) for name in table.names if pattern.fullmatch(name)}
+    return {name: ids for name, ids in named.items() if _could_be_people(table.frame[name], ids)}
 
 
 def _ranks(series: pd.Series) -> Indices:
@@ -98,9 +97,7 @@ def _ranks(series: pd.Series) -> Indices:
 
 def _could_be_people(series: pd.Series, ids: Indices) -> bool:
     name, known, count = str(series.name), series[ids >= 0], int(ids.max()) + 1
-    if series.dtype.kind == "f" and (known % 1 > 0).any():
-        return False
-    if _is_topic(name, list(known.head(100))):
+    if has_fractions(known) or _is_topic(name, list(known.head(100))):
         return False
     if PERSON_NAME.fullmatch(name):
         return count >= FEWEST_PEOPLE

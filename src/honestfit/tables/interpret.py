@@ -14,12 +14,10 @@ from honestfit.core import limits
 from honestfit.core.arrays import Indices, Vector
 from honestfit.core.errors import InputError, listing
 from honestfit.tables.cells import DATE, DAY, DECORATED_NUMBER, MISSING, Unusable, is_number, text_of
-from honestfit.tables.column import Column
+from honestfit.tables.column import FEW_LEVELS, Column
 from honestfit.tables.missing_codes import refuse_unsettled_codes, without_codes
 from honestfit.tables.numerals import numbers_in, numeral_categories, stands_for_no_number
 from honestfit.tables.table import Table
-
-FEW_LEVELS = 10
 
 
 def interpret(table: Table, name: str, letter_case: str | None, categorical: bool = False) -> Column:
@@ -103,7 +101,8 @@ def _from_cells(
     if cells and not declared and all(isinstance(cell, bool) for cell in cells):
         return _from_booleans(name, series)
     texts = _without_stray_stops([text_of(cell) for cell in cells])
-    counts = np.bincount(positions + 1, minlength=len(cells) + 1)[1:] * [t not in MISSING for t in texts]
+    counts = np.bincount(positions + 1, minlength=len(cells) + 1)[1:]
+    counts[[i for i, text in enumerate(texts) if text in MISSING]] = 0
     used = np.flatnonzero(counts)
     tidy = len(used) == len(cells)
 
@@ -113,12 +112,7 @@ def _from_cells(
         words = [texts[i] for i in used[np.isnan(numbers[used])]]
         if not words or (len(words) < len(used) and all(map(stands_for_no_number, words))):
             # Where cells have types, a few numerals kept as text are names of categories.
-            named = (
-                table.first_line is None
-                and tidy
-                and len(cells) <= FEW_LEVELS
-                and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
-            )
+            named = table.first_line is None and tidy and _are_few_numerals(cells)
             if not (named or categorical):
                 return Column(name, np.append(numbers, np.nan)[positions])
             as_given = named or (tidy and series.dtype.kind in "iuf")
@@ -128,19 +122,22 @@ def _from_cells(
     in_order = [spelling[texts[i]] for i in used]
     levels = tuple(dict.fromkeys(in_order if declared else sorted(in_order, key=str.casefold)))
     place = {level: position for position, level in enumerate(levels)}
-    per_cell = [place[spelling[text]] if count else np.nan for text, count in zip(texts, counts, strict=True)]
-    values = np.append(per_cell, np.nan)[positions]
-    column = Column(name, values, levels, levels, as_given=tidy and len(levels) == len(cells))
+    per_cell = np.full(len(cells) + 1, np.nan)  # a missing cell's position, -1, finds the last
+    per_cell[used] = [place[level] for level in in_order]
+    column = Column(name, per_cell[positions], levels, levels, as_given=tidy and len(levels) == len(cells))
     if declared or categorical:
         return replace(column, is_ordered=declared and series.cat.ordered)
     if all(isinstance(cells[i], datetime.date | datetime.time) or DATE.fullmatch(texts[i]) for i in used):
         return replace(column, unfit="holds dates")
     _refuse_stray_cells(table, name, texts, counts, numbers, positions)
     if len(levels) > 2 * FEW_LEVELS and len(levels) > 0.25 * counts.sum():
-        return replace(
-            column, unfit=f"looks like free text or an identifier ({len(levels):,} different values)"
-        )
+        unfit = f"looks like free text or an identifier ({len(levels):,} different values)"
+        return replace(column, unfit=unfit)
     return column
+
+
+def _are_few_numerals(cells: list[Any]) -> bool:
+    return len(cells) <= FEW_LEVELS and all(isinstance(cell, str) and cell.isdigit() for cell in cells)
 
 
 def _without_stray_stops(texts: list[str]) -> list[str]:
@@ -153,13 +150,12 @@ def _refuse_stray_cells(
 ) -> None:
     numeric, stray = (counts > 0) & ~np.isnan(numbers), (counts > 0) & np.isnan(numbers)
     words = [texts[i] for i in np.flatnonzero(stray)]
-    mostly_numbers = counts[numeric].sum() >= 0.8 * counts.sum() or numeric.sum() > max(
-        FEW_LEVELS, len(words)
-    )
+    mostly_numbers = counts[numeric].sum() >= 0.8 * counts.sum()
+    many_numbers = numeric.sum() > max(FEW_LEVELS, len(words))
     with_units = len(words) > FEW_LEVELS and all(map(DECORATED_NUMBER.fullmatch, words))
     # A dash among numbers may mean missing, zero or negative.
     only_marks = numeric.sum() > 1 and not any(re.search(r"[^\W_]", word) for word in words)
-    if mostly_numbers or with_units or only_marks:
+    if mostly_numbers or many_numbers or with_units or only_marks:
         row = int(np.append(stray, False)[positions].argmax())
         raise InputError(
             f"Column {name!r} holds numbers, but {table.where(row)} has {texts[positions[row]]!r}; "

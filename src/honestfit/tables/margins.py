@@ -43,14 +43,17 @@ def comments(rows: Mapping[int, Sequence[str]]) -> list[int]:
     rest = list(rows.values())[len(marked) :]
     if not marked or not rest:
         return []
-    first, below = rest[0][:HEAD_CELLS], _columns(rest[1:])
-    pairs = [(cell, column) for cell, column in zip(first, below, strict=False) if cell not in MISSING]
-    over_numbers = [is_numeral(cell) for cell, column in pairs if _is_numeric(column)]
-    is_data = 2 * sum(over_numbers) >= len(over_numbers) if over_numbers else any(a in b for a, b in pairs)
-    fits = sum(map(bool, rows[marked[-1]])) >= sum(map(bool, rest[0])) and len(rows[marked[-1]]) <= len(
-        rest[0]
-    )
-    return marked[:-1] if is_data and fits else marked
+    last, following = rows[marked[-1]], rest[0]
+    fits = sum(map(bool, last)) >= sum(map(bool, following)) and len(last) <= len(following)
+    return marked[:-1] if fits and _is_data(following, rest[1:]) else marked
+
+
+def _is_data(row: Sequence[str], below: Rows) -> bool:
+    """Whether it has numbers above numbers, or, in a table of words, a value that recurs below."""
+    pairs = _over(row[:HEAD_CELLS], _columns(below))
+    if over_numbers := [is_numeral(cell) for cell, column in pairs if _is_numeric(column)]:
+        return 2 * sum(over_numbers) >= len(over_numbers)
+    return any(cell in column for cell, column in pairs)
 
 
 def descriptions(rows: Rows) -> int:
@@ -64,7 +67,7 @@ def descriptions(rows: Rows) -> int:
         return 0
     below = _columns(texts[first_case:])
     for i, row in enumerate(texts[:first_case]):
-        pairs = [(cell, column) for cell, column in zip(row, below, strict=False) if cell not in MISSING]
+        pairs = _over(row, below)
         describes = any(_is_numeric(column) and not NO_RESULT.fullmatch(cell) for cell, column in pairs)
         is_shared = any(cell in column for cell, column in pairs)
         if pairs and (is_shared or not describes or any(is_numeral(text_of(cell)) for cell in rows[i])):
@@ -75,6 +78,11 @@ def descriptions(rows: Rows) -> int:
 def _columns(rows: Rows) -> list[list[str]]:
     columns = itertools.zip_longest(*(row[:HEAD_CELLS] for row in rows), fillvalue="")
     return [[cell for cell in column if cell not in MISSING] for column in columns]
+
+
+def _over(row: Sequence[str], columns: list[list[str]]) -> list[tuple[str, list[str]]]:
+    """Each cell that is not missing, with the column below it."""
+    return [(cell, column) for cell, column in zip(row, columns, strict=False) if cell not in MISSING]
 
 
 def _is_numeric(column: Sequence[Any]) -> bool:

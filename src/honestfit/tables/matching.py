@@ -10,7 +10,7 @@ import pandas as pd
 from honestfit.core.errors import InputError, listing
 from honestfit.tables.cells import MISSING, Unusable, text_of
 from honestfit.tables.identifiers import IDENTIFIER_NAME
-from honestfit.tables.table import Table
+from honestfit.tables.table import Table, has_fractions
 
 SAMPLE_NAME = re.compile(r"samples?([\W_]*names?)?|names?|barcode", re.IGNORECASE)
 ENTREZ = re.compile(r"entrez|gene[\W_]*id", re.IGNORECASE)
@@ -74,10 +74,9 @@ def _keys(table: Table, other: Table) -> Iterator[Key]:
     shared = set(other.names)
     for position, (name, dtype) in enumerate(table.frame.dtypes.items()):
         is_named = name in shared or IDENTIFIER_NAME.fullmatch(name) or SAMPLE_NAME.fullmatch(name)
-        if position == 0 or is_named or dtype.kind == "O":
-            has_fractions = dtype.kind == "f" and (table.frame[name] % 1 > 0).any()
-            if not (has_fractions or ENTREZ.search(name)):
-                yield Key(f"the column {name!r}", names_of(_as_typed(table, name)), name)
+        may_hold_names = position == 0 or is_named or dtype.kind == "O"
+        if may_hold_names and not has_fractions(table.frame[name]) and not ENTREZ.search(name):
+            yield Key(f"the column {name!r}", names_of(_as_typed(table, name)), name)
     if table.row_names is not None:
         names = names_of(table.row_names)
         numbers = [str(i) for i in range(len(names) + 1)]

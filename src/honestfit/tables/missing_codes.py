@@ -46,8 +46,8 @@ def with_codes_counted(table: Table, names: Iterable[str]) -> Table:
     found = [f"{count:,} in {name!r}" for name, count in counts.items() if count]
     if not found:
         return table
-    note = f"Cells that held a code for missing, {sum(counts.values()):,} in all: {listing(found, 20)}."
-    return replace(table, notes=(*table.notes, note))
+    total = sum(counts.values())
+    return table.noting(f"Cells that held a code for missing, {total:,} in all: {listing(found, 20)}.")
 
 
 def refuse_unsettled_codes(table: Table, column: Column, is_outcome: bool = False) -> None:
@@ -141,13 +141,11 @@ def _coded(table: Table, series: pd.Series) -> Mask:
     given = table.missing_codes
     codes = given.get(series.name, ()) if isinstance(given, dict) else given
     words = set(map(_folded, codes))
-    labelled = [
-        value for value, label in table.labels.get(series.name, {}).items() if _folded(label) in words
-    ]
-    words |= set(map(_folded, labelled))
-    numbers = [number for word in words if (number := number_in(word, ".")) is not None]
     if not words:
         return np.zeros(len(series), bool)
+    labels = table.labels.get(series.name, {})
+    words |= {_folded(value) for value, label in labels.items() if _folded(label) in words}
+    numbers = [number for word in words if (number := number_in(word, ".")) is not None]
     if series.dtype.kind in "iuf":
         precision = np.float32 if series.dtype.itemsize == 4 and series.dtype.kind == "f" else np.float64
         return np.isin(series.to_numpy(precision, na_value=np.nan), np.array(numbers, precision))

@@ -59,9 +59,8 @@ def numeral_categories(name: str, cells: list[Any], numbers: Vector) -> Column:
     250.1 and 250.10 are two codes. Only where all are whole are 1 and 1.0 one.
     """
     known = np.flatnonzero(~np.isnan(numbers))
-    if any(
-        isinstance(cells[i], float | np.floating) and EXACT_BELOW <= abs(cells[i]) < np.inf for i in known
-    ):
+    floats = (cells[i] for i in known if isinstance(cells[i], float | np.floating))
+    if any(EXACT_BELOW <= abs(cell) < np.inf for cell in floats):
         raise InputError(
             f"Column {name!r} holds floating-point numbers of 16 digits or more, whose last digits are lost, "
             "so different values may have become equal. Export or load it as text.",

@@ -13,8 +13,7 @@ from honestfit.core.errors import InputError, listing, unknown
 from honestfit.tables.cells import Unusable
 from honestfit.tables.table import Table, name_columns
 
-LATIN_1 = 4  # among a string's flags
-UTF_8 = 8
+ENCODINGS = {8: "utf-8", 4: "windows-1252"}  # by a string's flag
 SECONDS = {"Date": 86_400, "POSIXct": 1}
 FIRST_SECOND, LAST_SECOND = -62_135_596_800, 253_402_300_799  # of the years 1 to 9999
 
@@ -117,6 +116,7 @@ class _Reader:
         return found
 
     def text(self, string: Any) -> str | None:
-        flags = string.info.gp
-        encoding = "utf-8" if flags & UTF_8 else "windows-1252" if flags & LATIN_1 else self.encoding
-        return None if string.value is None else str(string.value, encoding, "backslashreplace")
+        if string.value is None:
+            return None
+        stated = (encoding for flag, encoding in ENCODINGS.items() if string.info.gp & flag)
+        return str(string.value, next(stated, self.encoding), "backslashreplace")

@@ -64,6 +64,9 @@ class Table:
     def names(self) -> list[str]:
         return self.frame.columns.tolist()
 
+    def noting(self, note: str) -> "Table":
+        return replace(self, notes=(*self.notes, note))
+
     def require(self, names: Sequence[str]) -> None:
         for name in names:
             if name not in self.frame.columns:
@@ -78,15 +81,17 @@ class Table:
 
     def respelled(self, wanted: Collection[str]) -> "Table":
         """A file's headers in the spelling that the user wrote, where only one of them can be meant."""
-        if not (self.path or self.origin.sheet_path) or not (strangers := set(wanted) - set(self.names)):
+        is_from_file = self.path or self.origin.sheet_path
+        if not is_from_file or not (strangers := set(wanted) - set(self.names)):
             return self
         alike = defaultdict(list)
         for name in self.names:
             alike[text_of(name).casefold()].append(name)
-        matches = {name: alike[text_of(name).casefold()] for name in sorted(strangers)}
-        new = {
-            found[0]: name for name, found in matches.items() if len(found) == 1 and found[0] not in wanted
-        }
+        new = {}
+        for name in sorted(strangers):
+            found = alike[text_of(name).casefold()]
+            if len(found) == 1 and found[0] not in wanted:
+                new[found[0]] = name
         if not new:
             return self
         return replace(
@@ -151,6 +156,9 @@ def row_names_of(frame: pd.DataFrame, headers: Sequence[Any]) -> pd.Series | pd.
     return frame.index if is_plain and (frame.index.name or frame.index.dtype.kind == "O") else None
 
 
+def has_fractions(cells: pd.Series) -> bool:
+    return cells.dtype.kind == "f" and bool((cells % 1 > 0).any())
+
+
 def _are_row_names(cells: pd.Series) -> bool:
-    has_fractions = cells.dtype.kind == "f" and (cells % 1 > 0).any()
-    return cells.dropna().is_unique and not has_fractions
+    return cells.dropna().is_unique and not has_fractions(cells)

@@ -62,15 +62,16 @@ def _feature_names(matrix: Table, annotations: Sequence[str]) -> tuple[list[str]
     sources = [names_of(matrix.frame[name]) for name in annotations[:2]]
     if matrix.row_names is not None:
         own = names_of(matrix.row_names)
-        sources.insert(len(sources) if all(map(str.isdigit, own)) else 0, own)
+        are_only_numbers = all(map(str.isdigit, own))
+        sources = [*sources, own] if are_only_numbers else [own, *sources]
     if not sources:
         raise InputError("The matrix has its samples in columns, but no first column that names its rows.")
-    given, spare = sources[0], sources[1] if len(sources) > 1 else [""] * len(sources[0])
-    uses = Counter(given)
-    names = [
-        name if name and uses[name] == 1 else "_".join(filter(None, [name, other])) or "unnamed"
-        for name, other in zip(given, spare, strict=True)
-    ]
+    given = sources[0]
+    spare = sources[1] if len(sources) > 1 else [""] * len(given)
+    uses, names = Counter(given), []
+    for name, other in zip(given, spare, strict=True):
+        parts = [name] if name and uses[name] == 1 else [name, other]
+        names.append("_".join(filter(None, parts)) or "unnamed")
     names = _distinct(names)
     return names, sum(new != old for new, old in zip(names, given, strict=True))
 

@@ -48,7 +48,8 @@ class SurvivalSetting(EventSetting):
             signal = root(lambda signal: cohort(signal).r2(signal), r2, 0, 12)
             lead = cohort(signal).concordance
         else:
-            signal = root(lambda signal: cohort(signal).concordance, lead := given["c_index"], 0, 12)
+            lead = given["c_index"]
+            signal = root(lambda signal: cohort(signal).concordance, lead, 0, 12)
             r2 = cohort(signal).r2(signal)
         if lead > cls.strongest or r2 >= largest_r2(share):
             raise cls.too_strong(given)
@@ -95,11 +96,10 @@ class SurvivalSetting(EventSetting):
                 f"and even recruitment, the longest is about {longest:.3g}. Use an earlier horizon.",
                 option="horizon",
             )
+        information = cohort.information(self.signal)
         return {
             "oe_ratio": Precision(cohort.risk_deviation(self.horizon / longest), 0.2),
-            "calibration_slope": Precision(
-                1 / (self.signal * math.sqrt(cohort.information(self.signal))), 0.2
-            ),
+            "calibration_slope": Precision(1 / (self.signal * math.sqrt(information)), 0.2),
             "c_index": Precision(cohort.concordance_deviation(), 0.1),
         }
 
