@@ -200,6 +200,18 @@ def test_a_rare_competing_event_may_be_absent_from_a_resample(options):
     assert np.isfinite(result.brier.estimate) and not result.brier.undefined
 
 
+def test_the_first_level_is_the_reference_when_the_causes_keep_different_terms():
+    frame = follow_up(800)
+    frame["grade"] = pd.cut(frame.x2, [-np.inf, -1, 1, np.inf], labels=["a", "b", "c"]).astype(str)
+    options = {"method": "bootstrap", "resamples": 2, "metrics": "all", **CODED}
+    result = honestfit.validate(frame, f"{OUTCOME} ~ x1 + grade", select="backward", p_stay=0.001, **options)
+    whole = honestfit.validate(frame, f"{OUTCOME} ~ x1 + grade", **options).coefficients
+    kept = result.coefficients[result.coefficients != 0]
+    assert list(kept.index) == ["relapse: x1", "death: x1", "death: grade=b", "death: grade=c"]
+    assert kept.iloc[1:].to_numpy() == approx(whole[kept.index[1:]].to_numpy(), abs=1e-6)
+    assert result.oe_ratio.apparent == approx(aalen_johansen(frame) / result.predict(frame).mean())
+
+
 def test_the_further_studies_and_the_report(tmp_path):
     frame = follow_up(400).assign(
         site=np.arange(400) // 100, pair=np.arange(400) // 2, sex=np.arange(400) % 2

@@ -15,7 +15,7 @@ from honestfit.core.options import SHRINKING_PENALTIES, Options
 from honestfit.formula.design import Design
 from honestfit.models.imputation import ImputedFit, Imputer
 from honestfit.models.learner import Fit
-from honestfit.models.model import Model, terms_used
+from honestfit.models.model import Model
 from honestfit.models.multiple import PooledFit
 from honestfit.models.newton import newton
 from honestfit.models.outside import OutsideFit
@@ -146,14 +146,16 @@ def _pooled_uncertainty(pooled: PooledFit, fit: RegressionFit, options: Options)
 def _with_first_levels(design: Design, fit: RegressionFit, options: Options) -> tuple[Design, RegressionFit]:
     """With each first level as the reference, as readers expect, where that is the same model."""
     by_column = options.penalty in SHRINKING_PENALTIES or options.select not in (None, "backward")
-    in_terms = np.append(terms_used(design.spec, fit), True)[design.spec.owners]
     usual = replace(design, spec=design.spec.conventional())
-    is_whole = fit.coefficients[:, 1:][:, in_terms[1:]].all()
-    if by_column or not is_whole or usual.spec.names == design.spec.names:
+    if by_column or usual.spec.names == design.spec.names:
         return design, fit
-    basis, recipe = orthonormalise(usual.matrix[in_terms], np.ones(len(design)))
-    if len(basis) < in_terms.sum():  # these rows do not fix every coefficient
-        return design, fit
-    coefficients = np.zeros_like(fit.coefficients)
-    coefficients[:, in_terms] = (fit.coefficients @ design.matrix) @ basis.T @ recipe
+    owners, coefficients = design.spec.owners, np.zeros_like(fit.coefficients)
+    for own, recoded in zip(fit.coefficients, coefficients, strict=True):  # each cause keeps its own terms
+        in_terms = np.isin(owners, owners[own != 0]) | (owners < 0)
+        if not own[1:][in_terms[1:]].all():  # a term is kept only in part
+            return design, fit
+        basis, recipe = orthonormalise(usual.matrix[in_terms], np.ones(len(design)))
+        if len(basis) < in_terms.sum():  # these rows do not fix every coefficient
+            return design, fit
+        recoded[in_terms] = (own @ design.matrix) @ basis.T @ recipe
     return usual, replace(fit, coefficients=coefficients)
