@@ -67,6 +67,6 @@ def never_refitted(model: Any) -> InputError:
     return InputError(
         f"The {name_of(model)} is already fitted and would stay so in every resample, where it could be "
         "scored on rows that it learned from. Pass it unfitted. To judge it as it stands on data that it has "
-        'never seen, put its risks in a column and use honestfit.published("outcome", risk="column")'
-        ".evaluate(data)."
+        "never seen, put its risks in a column and use "
+        'honestfit.published("outcome", risk="column").evaluate(data).'
     )

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from honestfit.core.arrays import Indices, Mask, Vector, cached
 from honestfit.core.errors import InputError, listing
@@ -31,8 +30,12 @@ class Column:
     def take(self, rows: Indices | Mask | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
+    @property
+    def _positions(self) -> Indices:
+        return self.values[self.observed].astype(np.intp)
+
     def counts(self) -> Indices:
-        return np.bincount(self.values[self.observed].astype(np.intp), minlength=len(self.levels))
+        return np.bincount(self._positions, minlength=len(self.levels))
 
     def present(self) -> dict[str, int]:
         """The levels that occur, and how often."""
@@ -40,8 +43,10 @@ class Column:
 
     def in_order_of_appearance(self) -> Indices:
         """The positions of the levels that occur, in an order that their names cannot change."""
-        distinct = pd.unique(self.values)
-        return distinct[~np.isnan(distinct)].astype(np.intp)
+        positions = self._positions
+        first_row = np.full(len(self.levels), len(positions))
+        np.minimum.at(first_row, positions, np.arange(len(positions)))
+        return positions[np.sort(first_row[first_row < len(positions)])]
 
     def by_level(self, per_level: Vector | list[float]) -> Vector:
         """Each row's entry in a list that runs over the levels."""
@@ -105,9 +110,9 @@ class Column:
         ]
         if unseen:
             raise InputError(
-                f"{self.name!r} holds {listing(map(repr, unseen))}, which the model has never seen. It knows "
-                f"{listing(map(repr, known.levels))}. Recode or leave out those rows, or fit a model without "
-                f"{self.name!r}."
+                f"{self.name!r} holds {listing(map(repr, unseen))}, which the model has never seen. "
+                f"It knows {listing(map(repr, known.levels))}. Recode or leave out those rows, "
+                f"or fit a model without {self.name!r}."
             )
         return replace(known, values=new.by_level(np.array(positions, dtype=float)), as_given=False)
 
