@@ -10,6 +10,8 @@ from honestfit.core.arrays import Indices, Mask, Vector, cached
 from honestfit.core.errors import InputError, listing
 from honestfit.tables.cells import exact, number_in, text_of
 
+FEW_LEVELS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -28,12 +30,23 @@ class Column:
     def take(self, rows: Indices | Mask | slice) -> "Column":
         return replace(self, values=self.values[rows])
 
+    @property
+    def _positions(self) -> Indices:
+        return self.values[self.observed].astype(np.intp)
+
     def counts(self) -> Indices:
-        return np.bincount(self.values[self.observed].astype(np.intp), minlength=len(self.levels))
+        return np.bincount(self._positions, minlength=len(self.levels))
 
     def present(self) -> dict[str, int]:
         """The levels that occur, and how often."""
         return {level: int(count) for level, count in zip(self.levels, self.counts(), strict=True) if count}
+
+    def in_order_of_appearance(self) -> Indices:
+        """The positions of the levels that occur, in an order that their names cannot change."""
+        positions = self._positions
+        first_row = np.full(len(self.levels), len(positions))
+        np.minimum.at(first_row, positions, np.arange(len(positions)))
+        return positions[np.sort(first_row[first_row < len(positions)])]
 
     def by_level(self, per_level: Vector | list[float]) -> Vector:
         """Each row's entry in a list that runs over the levels."""
@@ -96,18 +109,14 @@ class Column:
             if count and (position is None or (claims[position] > 1 and level != known.levels[position]))
         ]
         if unseen:
-            raise unseen_category(self.name, unseen, known.levels)
+            raise InputError(
+                f"{self.name!r} holds {listing(map(repr, unseen))}, which the model has never seen. "
+                f"It knows {listing(map(repr, known.levels))}. Recode or leave out those rows, "
+                f"or fit a model without {self.name!r}."
+            )
         return replace(known, values=new.by_level(np.array(positions, dtype=float)), as_given=False)
 
 
 def _unambiguous(keys: Sequence[Hashable]) -> dict[Hashable, int]:
     counts = Counter(keys)
     return {key: position for position, key in enumerate(keys) if key is not None and counts[key] == 1}
-
-
-def unseen_category(name: str, unseen: list[str], known: tuple[str, ...] | list[str]) -> InputError:
-    return InputError(
-        f"{name!r} holds {listing(map(repr, unseen))}, which the model has never seen. "
-        f"It knows {listing(map(repr, known))}. Recode or leave out those rows, "
-        f"or fit a model without {name!r}."
-    )
