@@ -1,19 +1,9 @@
-"""How the numerical kernels are compiled, cached and specialised."""
+"""How the numerical kernels are compiled and specialised. numba is imported only when one first runs."""
 
-import contextlib
 import functools
-import hashlib
-import os
+import threading
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
-
-import numba
-import platformdirs
-from numba.core.caching import FunctionCache, NullCache
-from numba.extending import overload
-
-from honestfit.core.progress import say
+from typing import Any, TypeVar, cast
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -23,68 +13,72 @@ FLAGS: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}
 # the cache use the other, and the two round differently.
 CALLEE_FLAGS: Any = FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
 
-
-@functools.cache
-def _cache_folder() -> str:
-    """A writable folder named after all the kernels' source, or "" if there is none.
-
-    numba notices a change only to a kernel's own file, not to the kernels that it calls.
-    """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.parent.rglob("*.py")))
-    digest = hashlib.sha256(b"".join(source for source in sources if b"honestfit.core.compiled" in source))
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("honestfit"))
-    folder /= digest.hexdigest()[:16]
-    with contextlib.suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    return str(folder) if os.access(folder, os.W_OK) else ""
+_lock = threading.RLock()
+_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # generic functions and their choosers
 
 
-class _Cache(NullCache):
-    """numba's cache, but a file that cannot be read or written only means compiling again."""
+class _Deferred:
+    """Stands for what numba makes of a function, to Python and to other kernels."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.files: Any = NullCache()
-        if not (folder := _cache_folder()):
-            return
-        others, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder  # type: ignore[attr-defined]
-        try:
-            with contextlib.suppress(RuntimeError):  # numba found nowhere to write
-                files = FunctionCache(function)
-                if Path(files.cache_path).is_relative_to(folder):  # its other places would go stale
-                    self.files = files
-        finally:
-            numba.config.CACHE_DIR = others  # type: ignore[attr-defined]
+    def __init__(self, function: Callable[..., Any], make: Callable[[Any], Any]) -> None:
+        functools.update_wrapper(self, function)
+        self._make, self._made = make, None
 
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        try:
-            if (compiled := self.files.load_overload(sig, target_context)) is not None:
-                return compiled
-        except Exception:  # a damaged pickle can raise anything
-            with contextlib.suppress(OSError):
-                self.files.flush()
-        _say_why_it_is_slow()
-        return None
+    def __call__(self, *arguments: Any) -> Any:
+        return self.made()(*arguments)
 
-    def save_overload(self, sig: Any, cres: Any) -> None:
-        with contextlib.suppress(Exception):  # saving reads the index too
-            self.files.save_overload(sig, cres)
+    @property
+    def _numba_type_(self) -> Any:
+        from numba.core.registry import cpu_target
 
+        made = self.made()
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(made)
 
-@functools.cache
-def _say_why_it_is_slow() -> None:
-    say("compiling for this machine (first use only, a few seconds)")
+    def made(self) -> Any:
+        if self._made is None or _unregistered:
+            import numba.extending
+
+            with _lock:
+                while _unregistered:
+                    generic, choose = _unregistered[-1]
+                    numba.extending.overload(generic, jit_options=CALLEE_FLAGS, strict=False)(choose)
+                    _unregistered.pop()
+                self._made = self._made or self._make(numba)
+        return self._made
 
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, so threads share the resamples."""
-    dispatcher: Any = numba.njit(function, nogil=True, **FLAGS)
-    dispatcher._cache = _Cache(function)  # where cache=True would put numba's own
-    return dispatcher
+
+    def make(numba: Any) -> Any:
+        from honestfit.core.kernel_cache import Cache
+
+        dispatcher = numba.njit(function, nogil=True, **FLAGS)
+        dispatcher._cache = Cache(function)  # where cache=True would put numba's own
+        return dispatcher
+
+    return cast(F, _Deferred(function, make))
 
 
 def inner(function: F) -> F:
     """Compile a function that only kernels call, which is quicker to do."""
-    return numba.njit(function, **CALLEE_FLAGS)  # type: ignore[return-value]
+    return cast(F, _Deferred(function, lambda numba: numba.njit(function, **CALLEE_FLAGS)))
+
+
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    return _Deferred(function, lambda numba: numba.extending.intrinsic(function))
+
+
+def chooses(generic: Callable[..., Any]) -> Callable[[F], F]:
+    """Given the types that a kernel calls `generic` with, this function returns the one to compile."""
+
+    def register(choose: F) -> F:
+        with _lock:
+            _unregistered.append((generic, choose))
+        return choose
+
+    return register
 
 
 def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
@@ -94,11 +88,11 @@ def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
     """
 
     def register(function: F) -> F:
+        @chooses(generic)
         @functools.wraps(function)
         def choose(outcome: Any, *_: Any) -> F | None:
             return function if outcome.instance_class is family else None
 
-        overload(generic, jit_options=CALLEE_FLAGS, strict=False)(choose)
         return function
 
     return register

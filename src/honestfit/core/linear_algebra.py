@@ -52,13 +52,9 @@ def add_combination(target: Vector, coefficients: Vector, columns: Matrix) -> No
                 add_scaled(target[start:stop], coefficients[j], columns[j, start:stop])
 
 
-@kernel
 def combine(coefficients: Matrix, columns: Matrix) -> Matrix:
-    """coefficients @ columns."""
-    result = np.zeros((len(coefficients), columns.shape[1]))
-    for b in range(len(coefficients)):
-        add_combination(result[b], coefficients[b], columns)
-    return result
+    """coefficients @ columns. It is no kernel, so that a saved model predicts without loading numba."""
+    return np.einsum("kj,jn->kn", coefficients, np.ascontiguousarray(columns))
 
 
 @inner

@@ -7,10 +7,8 @@ import math
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from honestfit.core.compiled import inner
+from honestfit.core.compiled import inner, intrinsic
 
 EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
 ATANH_SERIES = tuple(1 / k for k in range(31, 0, -2))
@@ -27,6 +25,8 @@ def _series(terms: tuple[float, ...], x: float) -> float:
 
 @intrinsic
 def _float_from_bits(_: Any, bits: Any) -> Any:
+    from numba import types
+
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(types.float64))
 
@@ -39,7 +39,7 @@ def decay(distance: float) -> float:
     distance = min(distance, 200.0)
     halvings = np.int32(distance * (1 / math.log(2)) + 0.5)
     rest = halvings * math.log(2) - distance
-    return _series(EXP_SERIES, rest) * _float_from_bits((1023 - np.int64(halvings)) << 52)  # type: ignore[call-arg]
+    return _series(EXP_SERIES, rest) * _float_from_bits((1023 - np.int64(halvings)) << 52)
 
 
 @inner

@@ -25,7 +25,7 @@ class Survival(NamedTuple):
     counted: Vector  # y over the weight, which turns a weighted count back into a number of events
     order: Indices  # the rows, tie by tie
     bounds: Indices  # where each tie starts in `order`, and where the last ends
-    ties: Indices  # each row's
+    ties: Any  # each row's; unsigned, which kernels index by more quickly
     opens: Mask  # whether each tie is the first of its stratum
     uncensored: Vector  # each row's Kaplan-Meier chance of being followed up to its time, or to the horizon
 
@@ -36,7 +36,7 @@ class Survival(NamedTuple):
         starts = np.flatnonzero(new_stratum | (np.diff(time[order], prepend=np.inf) != 0))
         followed = uncensored(status, time, weights, np.fmin(time, horizon))
         bounds, opens = np.append(starts, len(time)), new_stratum[starts]
-        ties = np.empty(len(time), np.intp)
+        ties = np.empty(len(time), np.uintp)
         ties[order] = np.arange(len(starts)).repeat(np.diff(bounds))
         counted = status / weights
         return cls(status, time, strata, horizon, weights, counted, order, bounds, ties, opens, followed)

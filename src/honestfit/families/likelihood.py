@@ -9,17 +9,16 @@ import functools
 from typing import Any
 
 import numpy as np
-from numba.extending import overload
 
 from honestfit.core.arrays import Matrix, Vector
-from honestfit.core.compiled import CALLEE_FLAGS, kernel
+from honestfit.core.compiled import chooses, kernel
 
 
 def link_count(outcome: Any) -> int:
     return getattr(outcome, "links", 1)
 
 
-@overload(link_count, jit_options=CALLEE_FLAGS, strict=False)
+@chooses(link_count)
 def _link_count(outcome: Any) -> Any:
     """A constant where it is 1, so that the loops over links vanish."""
     return (lambda outcome: outcome.links) if "links" in outcome.fields else (lambda outcome: 1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, ratio
-from honestfit.core.compiled import kernel
+from honestfit.core.compiled import inner, kernel
 from honestfit.metrics.base import (
     Compute,
     Metric,
@@ -23,21 +23,37 @@ from honestfit.metrics.ranks import insert, new_tree, ranks_within, weight_below
 
 @kernel
 def _auc(scores: Matrix, orders: Indices, y: Vector, weights: Matrix) -> Vector:
-    aucs = np.zeros(len(weights))
+    aucs, signed = np.zeros(len(weights)), np.empty(len(y))
     for b in range(len(weights)):
         score, weight = scores[b % len(scores)], weights[b]
+        for i in range(len(y)):  # reading out of order is slow, so one number says both
+            signed[i] = weight[i] * (2 * y[i] - 1)
         wins = events = others = tied_events = tied_others = 0.0
         last = np.nan
         for i in orders[b % len(orders)]:
             if score[i] != last:
                 last, tied_events, tied_others = score[i], 0.0, 0.0
-            event = weight[i] * y[i]
-            other = weight[i] - event
+            event, other = max(signed[i], 0.0), max(-signed[i], 0.0)
             wins += event * (others - tied_others / 2) + other * tied_events / 2
             events, tied_events = events + event, tied_events + event
             others, tied_others = others + other, tied_others + other
         aucs[b] = wins / (events * others)
     return aucs
+
+
+@inner
+def _turns(outcome: Any) -> tuple[Indices, Vector]:
+    """The rows as time runs back, and whether each is then ranked (1) or joins those who outlast (0).
+
+    The censored outlast the events at their own time, and those events do not outlast each other.
+    """
+    rows, is_ranked, count = np.zeros(2 * len(outcome.y) + 1, np.intp), np.zeros(2 * len(outcome.y) + 1), 0
+    for tie in range(len(outcome.opens)):
+        for status, ranked in ((0, 0), (1, 1), (1, 0)):
+            for k in range(outcome.bounds[tie], outcome.bounds[tie + 1]):
+                rows[count], is_ranked[count] = outcome.order[k], ranked
+                count += outcome.y[outcome.order[k]] == status
+    return rows[:count], is_ranked[:count]
 
 
 @kernel
@@ -46,31 +62,27 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
 
     Returns the share of pairs ranked rightly, and that share with each event given its emphasis.
     """
-    results, tree = np.zeros((2, len(weights))), np.zeros(0)
+    results, tree, (rows, is_ranked) = np.zeros((2, len(weights))), np.zeros(0), _turns(outcome)
+    present = np.zeros(len(rows) + 1, np.intp)
     for b in range(len(weights)):
-        weight = weights[b]
+        weight, count = weights[b], 0
         ranks, highest = ranks_within(outcome.strata, scores[b % len(scores)], orders[b % len(orders)])
+        for turn, i in enumerate(rows):  # these loops have no branch that a resample would make unforeseeable
+            present[count] = turn
+            count += weight[i] > 0
         wins = pairs = stressed_wins = stressed_pairs = at_risk = 0.0
-        for tie in range(len(outcome.opens)):
-            start, stop = outcome.bounds[tie], outcome.bounds[tie + 1]
-            if outcome.opens[tie]:
-                tree, at_risk = new_tree(highest[outcome.strata[outcome.order[start]]]), 0.0
-            for status in range(2):  # the censored outlast the events at their own time
-                for k in range(start, stop if status else start):
-                    i = outcome.order[k]
-                    events = weight[i] * outcome.y[i]
-                    if events > 0:
-                        won = events * weight_below(tree, ranks[i])
-                        wins += won
-                        pairs += events * at_risk
-                        stressed_wins += emphasis[i] * won
-                        stressed_pairs += emphasis[i] * events * at_risk
-                for k in range(start, stop):
-                    i = outcome.order[k]
-                    joining = weight[i] * (outcome.y[i] == status)
-                    if joining > 0:
-                        insert(tree, ranks[i], joining)
-                        at_risk += joining
+        stratum = -1
+        for turn in present[:count]:
+            i = rows[turn]
+            if outcome.strata[i] != stratum:
+                stratum = outcome.strata[i]
+                tree, at_risk = new_tree(highest[stratum]), 0.0
+            events = weight[i] * is_ranked[turn]
+            won, met = events * weight_below(tree, ranks[i]), events * at_risk
+            wins, stressed_wins = wins + won, stressed_wins + emphasis[i] * won
+            pairs, stressed_pairs = pairs + met, stressed_pairs + emphasis[i] * met
+            insert(tree, ranks[i], weight[i] - events)
+            at_risk += weight[i] - events
         results[0, b], results[1, b] = wins / pairs, stressed_wins / stressed_pairs
     return results
 

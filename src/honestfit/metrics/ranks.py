@@ -5,6 +5,8 @@ import numpy as np
 from honestfit.core.arrays import Indices, Vector
 from honestfit.core.compiled import inner
 
+ONE = np.uintp(1)  # unsigned, as numba checks each signed index for counting from the end
+
 
 @inner
 def ranks_within(strata: Indices, score: Vector, order: Indices) -> tuple[Indices, Indices]:
@@ -34,18 +36,18 @@ def new_tree(highest: int) -> Vector:
 
 @inner
 def insert(tree: Vector, rank: int, weight: float) -> None:
-    node = len(tree) // 2 + rank
-    while node > 1:
+    node = np.uintp(len(tree) // 2 + rank)
+    while node > ONE:
         tree[node] += weight
-        node >>= 1
+        node >>= ONE
 
 
 @inner
 def weight_below(tree: Vector, rank: int) -> float:
     """That of the same rank counts half."""
-    node = len(tree) // 2 + rank
+    node = np.uintp(len(tree) // 2 + rank)
     total = tree[node] / 2
-    while node > 1:
-        total += tree[node - 1] * (node & 1)
-        node >>= 1
+    while node > ONE:
+        total += tree[node - ONE] * (node & ONE)
+        node >>= ONE
     return total

@@ -42,11 +42,7 @@ def descend(
     beta_before, due, link_before = np.zeros((width, links)), np.zeros(width), np.zeros(len(link))
     residual, curvature, losses = np.zeros(len(link)), np.zeros(rows), np.zeros(len(strengths))
     members, work = np.zeros(width + 1, np.intp), np.empty((width, rows))
-    dual, row_work, column_work = (
-        np.zeros((links, rows)),
-        np.zeros((2 + links, rows)),
-        np.empty((width, 3 + links)),
-    )
+    dual, row_work, column_work = np.zeros((links, rows)), np.zeros((2 + links, rows)), np.empty((2, width))
     pulls, lightness, turns = np.zeros(links), np.zeros(rows), np.zeros(width, np.intp)
     for i in range(rows):
         lightness[i] = 1 / max(weights[i], 1e-100)
@@ -65,11 +61,11 @@ def descend(
             loss = likelihood(outcome, weights, link, residual, curvature)
             distance = 0.0
             for k in range(links):
+                own, scaled = residual[k * rows :], dual[k]
                 for i in range(rows):
-                    own = residual[k * rows + i]
-                    distance += (own * weakness - dual[k, i]) ** 2 * lightness[i]
-                    dual[k, i] = own * weakness
-                    curvature[i] = max(curvature[i], 1e-5 * min(abs(own), weights[i]), 1e-100)
+                    distance += (own[i] * weakness - scaled[i]) ** 2 * lightness[i]
+                    scaled[i] = own[i] * weakness
+                    curvature[i] = max(curvature[i], 1e-5 * min(abs(own[i]), weights[i]), 1e-100)
             travelled += np.sqrt(distance)
             for j in range(width):
                 if due[j] <= travelled:
@@ -168,24 +164,23 @@ def _quadratic_step(
     links: int,
 ) -> tuple[float, float]:
     """Solve the penalised least squares that stands in for the likelihood. Returns its size and gain."""
-    root, move, rows = row_work[links], row_work[links + 1], len(curvature)  # each link's target comes first
-    total = sum_of(curvature)
+    root, inverse_root, rows = row_work[links], row_work[links + 1], len(curvature)  # each link's target comes first
+    squares, inverses, total = column_work[0], column_work[1], sum_of(curvature)
     for i in range(rows):
         root[i] = np.sqrt(curvature[i])
+        inverse_root[i] = 1 / root[i]
     for k in range(links):
-        shift = sum_of(residual[k * rows : (k + 1) * rows]) / total
+        own, target = residual[k * rows : (k + 1) * rows], row_work[k]
+        shift = sum_of(own) / total
         for i in range(rows):
-            row_work[k, i] = (residual[k * rows + i] - shift * curvature[i]) / root[i]
+            target[i] = (own[i] - shift * curvature[i]) * inverse_root[i]
     for m, j in enumerate(members):  # centring takes the intercept out of the problem
         column, centred = columns[j], work[m]
         centre, square = dot(column, curvature) / total, 0.0
         for i in range(rows):
             centred[i] = (column[i] - centre) * root[i]
             square += centred[i] * centred[i]
-        column_work[m, 0], column_work[m, 1] = centre, square
-        column_work[m, 2] = 1 / (square + strength * ridge[j] + 1e-100)
-        for k in range(links):
-            column_work[m, 3 + k] = beta[j, k]
+        squares[m], inverses[m] = square, 1 / (square + strength * ridge[j] + 1e-100)
 
     # In a fixed order, columns that share a factor undo each other's moves for hundreds of sweeps.
     state = 1
@@ -200,31 +195,25 @@ def _quadratic_step(
             m = int(turns[turn])
             j = members[m]
             for k in range(links):
-                pulls[k] = dot(work[m], row_work[k]) + column_work[m, 1] * beta[j, k]
+                pulls[k] = dot(work[m], row_work[k]) + squares[m] * beta[j, k]
             length = _length(pulls, links)
-            left = max(length - strength * lasso[j], 0.0) * column_work[m, 2]
+            left = max(length - strength * lasso[j], 0.0) * inverses[m]
             for k in range(links):
                 direction = np.copysign(1.0, pulls[k]) if links == 1 else pulls[k] / max(length, 1e-300)
                 change = direction * left - beta[j, k]
                 if change != 0:
                     beta[j, k] += change
                     add_scaled(row_work[k], -change, work[m])
-                    largest = max(largest, column_work[m, 1] * change * change)
+                    largest = max(largest, squares[m] * change * change)
         if largest < tolerance:
             break
 
     size = gain = 0.0
     for k in range(links):
-        own, own_link = residual[k * rows : (k + 1) * rows], link[k * rows : (k + 1) * rows]
-        shift = sum_of(own) / total
-        for m, j in enumerate(members):
-            shift -= column_work[m, 0] * (beta[j, k] - column_work[m, 3 + k])
-        for i in range(rows):
-            move[i] = shift
-        for m, j in enumerate(members):
-            add_scaled(move, beta[j, k] - column_work[m, 3 + k], columns[j])
-        for i in range(rows):
-            own_link[i] += move[i]
-            size += curvature[i] * move[i] * move[i]
-            gain += own[i] * move[i]
+        own, own_link, target = residual[k * rows :], link[k * rows :], row_work[k]
+        for i in range(rows):  # the link moves by what the sweeps have taken off the target
+            move = (own[i] * inverse_root[i] - target[i]) * inverse_root[i]
+            own_link[i] += move
+            size += curvature[i] * move * move
+            gain += own[i] * move
     return size, gain - size / 2

@@ -1,9 +1,10 @@
 """What the resampling loop asks of a way of modelling, and of what it fits."""
 
+from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Vector
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
 from honestfit.formula.design import Design
@@ -49,3 +50,10 @@ class Thorough(Protocol):
 def fit_final(learner: Learner, cases: Cases, counts: Vector, seed: int) -> Fit:
     """The fit that becomes the model. A learner that wraps a thorough one must pass this on."""
     return (learner.fit_final if isinstance(learner, Thorough) else learner.fit)(cases, counts, seed)
+
+
+def fit_each(learner: Learner, cases: Cases, counts: Matrix, seeds: Sequence[int]) -> list[Fit]:
+    """A lean fit to each row of counts. A learner with a `fit_each` of its own makes them together."""
+    if hasattr(learner, "fit_each"):
+        return learner.fit_each(cases, counts, seeds)
+    return [learner.fit(cases, own, seed).lean() for own, seed in zip(counts, seeds, strict=True)]

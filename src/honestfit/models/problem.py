@@ -103,13 +103,27 @@ Solver = Callable[[Problem, Vector, int], Solution]  # of a problem, the rows' w
 
 
 def maximum_likelihood(problem: Problem, weights: Vector, seed: int) -> Solution:
+    return _from_full_fit(problem, weights[None])[0]
+
+
+def solve_each(solver: Solver, problem: Problem, weights: Matrix, seeds: Sequence[int]) -> list[Solution]:
+    if solver is maximum_likelihood:  # in one call, or threads would spend their time taking turns
+        return _from_full_fit(problem, weights)
+    return [solver(problem, own, seed) for own, seed in zip(weights, seeds, strict=True)]
+
+
+def _from_full_fit(problem: Problem, weights: Matrix) -> list[Solution]:
     """Start from the fit to all rows, unless its knowledge of left-out rows could reach the answer."""
     basis, recipe, full, link = problem.full_fit
-    if not full.separated:
-        moves, losses, statuses = newton(basis[None], problem.outcome, weights[None], link[None], True)
-        if statuses[0] == CONVERGED:
-            return Solution(full.coefficients + problem.by_link(moves[0]) @ recipe, losses[0], full.rank)
-    return from_scratch(problem, weights)
+    if full.separated:
+        return [from_scratch(problem, own) for own in weights]
+    moves, losses, statuses = newton(basis[None], problem.outcome, weights, link[None], True)
+    changes = combine(moves.reshape(len(weights) * problem.links, len(basis)), recipe)
+    coefficients = full.coefficients + changes.reshape(len(weights), *full.coefficients.shape)
+    return [
+        Solution(coefficients[b], losses[b], full.rank) if status == CONVERGED else from_scratch(problem, weights[b])
+        for b, status in enumerate(statuses.tolist())
+    ]
 
 
 def from_scratch(problem: Problem, weights: Vector) -> Solution:

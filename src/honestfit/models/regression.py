@@ -1,6 +1,8 @@
 """The built-in models: a solver's coefficients, which the family turns into predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from honestfit.core.predictions import Predictions
 from honestfit.families import Baseline, Family
 from honestfit.formula.design import Design
 from honestfit.formula.syntax import names_in
-from honestfit.models.problem import Problem, Solution, Solver
+from honestfit.models.problem import Problem, Solution, Solver, solve_each
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +33,8 @@ class RegressionFit:
 
     @classmethod
     def of(cls, cases: Cases, weights: Vector, solutions: list[Solution]) -> "RegressionFit":
-        coefficients, first = np.vstack([solution.coefficients for solution in solutions]), solutions[0]
-        coefficients = cases.family.from_solved(coefficients)
+        first, rows = solutions[0], np.array([solution.coefficients for solution in solutions])
+        coefficients = cases.family.from_solved(rows.reshape(-1, rows.shape[-1]))
         baseline = baseline_of(cases, weights, coefficients, whole=False)
         separated = any(solution.separated for solution in solutions)
         return cls(cases.family, coefficients, baseline, first.loss, first.rank, separated, first.strength)
@@ -51,6 +53,10 @@ class RegressionFit:
         """Whether it predicts risks or means, and does not only compare cases."""
         lacks_baseline = self.baseline is not None and not (self.family.horizon and len(self.baseline.times))
         return self.gives != "score" and not lacks_baseline
+
+    @property
+    def is_one_row(self) -> bool:
+        return self.baseline is None and len(self.coefficients) == 1 and self.gives == "link"
 
     def predict(self, design: Design) -> Predictions:
         found = self.family.predictions(links_of(self.coefficients, design), self.baseline, design.strata)
@@ -72,8 +78,19 @@ class Regression:
     compiled = True
 
     def fit(self, cases: Cases, counts: Vector, seed: int) -> RegressionFit:
+        return self.fit_each(cases, counts[None], [seed])[0]
+
+    def fit_each(self, cases: Cases, counts: Matrix, seeds: Sequence[int]) -> list[RegressionFit]:
         weights, problems = cases.weighted(counts), cases.once(problems_of, self.unpenalised)
-        return RegressionFit.of(cases, weights, [self.solver(problem, weights, seed) for problem in problems])
+        by_problem = [solve_each(self.solver, problem, weights, seeds) for problem in problems]
+        return [RegressionFit.of(cases, own, parts) for own, *parts in zip(weights, *by_problem, strict=True)]
+
+
+def predict_each(fits: Sequence[Any], design: Design) -> Predictions:
+    """Fits of any kind, one to a row. Those that are no more than a row of coefficients go as one."""
+    if all(isinstance(fit, RegressionFit) and fit.is_one_row for fit in fits):
+        return replace(fits[0], coefficients=np.concatenate([fit.coefficients for fit in fits])).predict(design)
+    return Predictions.merge([fit.predict(design) for fit in fits], np.concatenate)
 
 
 def links_of(coefficients: Matrix, design: Design) -> Matrix:

@@ -57,5 +57,5 @@ def _compared(each: Mapping[str, Mapping[str, Estimate]], differences: Differenc
                 own = [figure(found.apparent, metric), with_interval(found, metric)]
                 difference = with_interval(gain, metric, "+") if gain else ""
                 grid.append([f"{metric.label}: {name}", *own, difference])
-    is_corrected = any(found.by_method for metrics in each.values() for found in metrics.values())
+    is_corrected = any(found.source for metrics in each.values() for found in metrics.values())
     return grid if is_corrected else [[label, *cells] for label, _apparent, *cells in grid]

@@ -180,8 +180,8 @@ def _about_threshold(result: Validation) -> Iterator[str]:
 
 
 def _which_method(result: Validation) -> str:
-    assessment, by_method = result.assessment, result.lead.by_method
-    harrell = by_method.get("bootstrap", math.nan)
+    assessment = result.assessment
+    harrell = assessment.by("bootstrap") if "bootstrap" in assessment.methods else math.nan
     estimate = "The estimate for the same setting" if result.external or result.centres else "The estimate"
     if choice := result.choice:
         own = choice.figures[choice.name]
@@ -197,10 +197,10 @@ def _which_method(result: Validation) -> str:
             f"{' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
-        check = figure(by_method["cv"])
+        check = figure(assessment.by("cv"))
         return f"{estimate} is Harrell's bootstrap, which cross-validation ({check}) bears out."
     words = f"{estimate} is by {METHODS[result.method].label}, as asked."
-    if result.method != "bootstrap" and "bootstrap" in by_method:
+    if result.method != "bootstrap" and "bootstrap" in assessment.methods:
         words += f" Harrell's bootstrap gives {figure(harrell)}."
     return words
 

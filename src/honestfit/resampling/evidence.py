@@ -16,10 +16,11 @@ from honestfit.core.progress import tracked
 from honestfit.metrics.base import Metric, Scored
 from honestfit.metrics.cutoffs import with_cutoffs
 from honestfit.models.learner import Fit
+from honestfit.models.regression import predict_each
 from honestfit.resampling.alignment import Alignment, EachOutput, alignment, standardised
 from honestfit.resampling.schemes import Folds, Scheme
 
-BLOCK_CELLS = 2**15  # resamples times rows in one task, so that its arrays stay in the cache
+BLOCK_CELLS = 2**16  # resamples times rows in one task, so that its arrays stay in the cache
 
 T = TypeVar("T")
 HARRELLS_VIEWS, LEFT_OUT = ("training", "original"), ("left_out",)
@@ -141,7 +142,7 @@ class Refits:
     def _measure_block(self, wanted: list[tuple[Metric, str]], block: range) -> tuple[list[int], list[Matrix]]:
         if not (kept := self._working(block)):
             return kept, []
-        predictions = Predictions.merge([self.fits[i].predict(self.cases.design) for i in kept], _stacked)
+        predictions = predict_each([self.fits[i] for i in kept], self.cases.design)
         training = self.scheme.training(block)
         rows = slice(None) if len(kept) == len(block) else np.subtract(kept, block.start)
         predictions = self._with_cutoffs(predictions, training[rows])
@@ -189,10 +190,6 @@ class Refits:
         blocks = blocks_of(range(len(self.scheme)), len(self.cases), self.options.jobs, len(self.scheme))
         results = parallel.in_threads(work, blocks, self.options.jobs)
         return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)
-
-
-def _stacked(arrays: list[Matrix]) -> Matrix:
-    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def blocks_of(resamples: range, rows: int, jobs: int | None, most: int) -> list[range]:

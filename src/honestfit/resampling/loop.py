@@ -19,7 +19,7 @@ from honestfit.core.shared_state import Shared
 from honestfit.core.streams import stream
 from honestfit.metrics.base import Scored
 from honestfit.metrics.cutoffs import with_cutoffs
-from honestfit.models.learner import Fit, Learner, fit_final
+from honestfit.models.learner import Fit, Learner, fit_each, fit_final
 from honestfit.resampling.evidence import Evidence, Refits, blocks_of
 from honestfit.resampling.schemes import SCHEMES, Scheme
 
@@ -99,8 +99,7 @@ def refit(
 
 
 def _fit_block(learner: Learner, cases: Cases, scheme: Scheme, seeds: Indices, block: range) -> list[Fit]:
-    resamples = zip(block, scheme.training(block), strict=True)
-    return [learner.fit(cases, counts, int(seeds[i])).lean() for i, counts in resamples]
+    return fit_each(learner, cases, scheme.training(block), seeds[block.start : block.stop].tolist())
 
 
 def _fit_block_quietly(

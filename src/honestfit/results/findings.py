@@ -110,13 +110,13 @@ class Scorecard(Findings[Study]):
         """One row to a metric. Where there was no optimism to correct, only the estimate and its interval."""
         rows = {name: estimate.figures() for name, estimate in self.metrics.items()}
         table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("metric")
-        is_corrected = any(found.by_method for found in self.metrics.values())
+        is_corrected = any(found.source for found in self.metrics.values())
         return table if is_corrected else table[["estimate", "low", "high"]]
 
     def metric_facts(self) -> dict[str, Any]:
         facts = self.table().to_dict("index")
         for name, found in self.metrics.items():
-            if found.by_method:
+            if found.source:
                 facts[name] |= {"by_method": found.by_method, "undefined": found.undefined}
         return facts
 

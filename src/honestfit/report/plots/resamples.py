@@ -35,7 +35,7 @@ def optimism(result: Validation, ax: Axes) -> None:
     adjusted = f"Adjusted {name}{how} = {lead.estimate:.4f}"
     ax.axhline(lead.estimate, color="red", linestyle=":", linewidth=2, label=adjusted)
     if not is_harrell:
-        harrell = lead.by_method["bootstrap"]
+        harrell = result.assessment.by("bootstrap")
         doubt = ", set aside" if result.assessment.doubts else ""
         ax.axhline(harrell, color=GREY, linestyle="-.", label=f"Harrell's bootstrap{doubt} = {harrell:.4f}")
     resamples = count(len(values["training"]), "bootstrap resample")
