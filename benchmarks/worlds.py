@@ -172,12 +172,17 @@ class Real:
 
 GUSTO = Real("GUSTO", "gusto.csv.gz", GUSTO_FORMULA, event="day30")
 IMPACT = Real(
-    "IMPACT", "tbi_impact.csv", "mort ~ age + motor_score + pupil + ct + hypox + hypots + tsah + edh", event="mort"
+    "IMPACT",
+    "tbi_impact.csv",
+    "mort ~ age + motor_score + pupil + ct + hypox + hypots + tsah + edh",
+    event="mort",
 )
 WILMS = Real("Wilms", "wilms.csv", "rel ~ histol + instit + factor(stage) + age", event="rel")
 ROTTERDAM = Real("Rotterdam", "rotterdam.csv", ROTTERDAM_FORMULA, "survival", "recur", "rtime")
 TBI = Real("TBI", "tbi_ordinal.csv", "gos ~ age + motor + pupils + sysbp", "ordinal", "gos")
-BEPS = Real("BEPS", "beps.csv", "vote ~ age + gender + Blair + Hague + Kennedy + Europe", "multinomial", "vote")
+BEPS = Real(
+    "BEPS", "beps.csv", "vote ~ age + gender + Blair + Hague + Kennedy + Europe", "multinomial", "vote"
+)
 
 
 def has_enough(values, of_population, outcome):

@@ -40,7 +40,9 @@ def test_the_auc_matches_a_glm_loop(name, options, within):
     expected = {"bootstrap": case["bootstrap"], ".632": case["632"], ".632+": case["632+"]}
     assert result.auc.by_method == approx(expected, abs=within)
     assert result.model.terms == case["terms"]
-    each = result.study.assessment.refits.measure([result.auc.metric], ["training", "original"])[result.auc.metric]
+    each = result.study.assessment.refits.measure([result.auc.metric], ["training", "original"])[
+        result.auc.metric
+    ]
     assert each["training"] == approx(case["auc_boot"], abs=within)
     assert each["original"] == approx(case["auc_orig"], abs=within)
 

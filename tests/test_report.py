@@ -109,7 +109,7 @@ def test_harrells_line_is_drawn_apart_where_it_was_set_aside():
     result, ax = honestfit.auc_adjust(noise(53, 100)), Figure().subplots()
     assert result.plot(ax=ax) is ax.figure
     red, harrell = ax.lines[-2:]
-    assert (red.get_color(), red.get_ydata()[0]) == ("red", result.auc.by_method["cv"])
+    assert (red.get_color(), red.get_ydata()[0]) == ("red", result.auc.estimate)
     assert (harrell.get_label()[:7], harrell.get_ydata()[0]) == ("Harrell", result.auc.by_method["bootstrap"])
 
 

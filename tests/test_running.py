@@ -165,16 +165,16 @@ def test_no_file_is_replaced_unless_all_can_be_written(tmp_path):
 
 
 def test_a_damaged_cache_means_compiling_again(tmp_path, monkeypatch):
-    from honestfit.core import compiled
+    from honestfit.core import compiled, kernel_cache
 
-    monkeypatch.setattr(compiled, "_cache_folder", lambda: str(tmp_path))
+    monkeypatch.setattr(kernel_cache, "_cache_folder", lambda: str(tmp_path))
 
     def double(x):
         return 2 * x
 
     def compiles():
         said = []
-        monkeypatch.setattr(compiled, "_say_why_it_is_slow", lambda: said.append(True))
+        monkeypatch.setattr(kernel_cache, "_say_why_it_is_slow", lambda: said.append(True))
         assert compiled.kernel(double)(2) == 4
         return bool(said)
 

@@ -14,7 +14,9 @@ FLAGS: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}
 CALLEE_FLAGS: Any = FLAGS | {"no_cpython_wrapper": True, "forceinline": True}
 
 _lock = threading.RLock()
-_unregistered: list[tuple[Callable[..., Any], Callable[..., Any]]] = []  # generic functions and their choosers
+_unregistered: list[
+    tuple[Callable[..., Any], Callable[..., Any]]
+] = []  # generic functions and their choosers
 
 
 class _Deferred:

@@ -11,7 +11,8 @@ from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Remembers, Vector, cached
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
-from honestfit.estimates.intervals import replicates, spread, widening
+from honestfit.estimates.full_size import at_full_size
+from honestfit.estimates.intervals import averaging, replicates, spread, widening
 from honestfit.estimates.limits import Limits, Sample, limits
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric, Scored
@@ -102,9 +103,20 @@ class Assessment(Remembers):
     def lead(self) -> Metric:
         return self.metrics[0]
 
+    @property
+    def takes_step(self) -> bool:
+        """Whether cross-validation's figures are carried on to a fit to all rows."""
+        return self.is_auto and self.method == "cv"
+
+    def figures(self, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
+        """Those that are reported."""
+        if self.takes_step:
+            return at_full_size(self.evidence, metrics, self.lead)
+        return corrected(self.evidence, self.method, metrics)
+
     @cached
     def lead_estimate(self) -> Vector:
-        return corrected(self.evidence, self.method, [self.lead])[self.lead]
+        return self.figures([self.lead])[self.lead]
 
     @cached
     def overfit(self) -> float:
@@ -115,6 +127,11 @@ class Assessment(Remembers):
     @property
     def widening(self) -> float:
         return widening(self.evidence, self.overfit)
+
+    @cached
+    def own_widening(self) -> float:
+        """For the intervals of the estimates themselves, which average over any repeats."""
+        return self.widening * (averaging(self.evidence) if self.method == "cv" else 1)
 
     def sample(self, rows: Indices | None = None) -> Sample:
         if rows is None:
@@ -137,13 +154,15 @@ class Assessment(Remembers):
 
     def estimates(self, metrics: Sequence[Metric], rows: Indices | None = None) -> list[Estimate]:
         """`rows` are the cases that the metrics look at, if not all."""
-        found, bands = corrected(self.evidence, self.method, metrics), self.intervals(metrics, rows)
+        found, bands = self.figures(metrics), self.intervals(metrics, rows)
         estimates = []
         for metric in metrics:
             low, high = map(float, bands[metric][:2]) if metric in bands else (math.nan, math.nan)
             apparent, estimate = float(value_of(metric, self.scored)), float(found[metric])
             undefined = self._undefined(metric) if math.isfinite(estimate) else 0
-            estimates.append(Estimate(metric, apparent, estimate, low, high, undefined, source=(self, metrics)))
+            estimates.append(
+                Estimate(metric, apparent, estimate, low, high, undefined, source=(self, metrics))
+            )
         return estimates
 
     def by(self, method: str) -> float:
@@ -157,15 +176,15 @@ class Assessment(Remembers):
 
     def curve(self, metric: Metric) -> Curve:
         """From the fits already made, and by the same method as the table."""
-        estimate = corrected(self.evidence, self.method, [metric])[metric]
+        estimate = self.figures([metric])[metric]
         return Curve(value_of(metric, self.evidence.apparent), estimate, self.intervals([metric]).get(metric))
 
     def intervals(self, metrics: Sequence[Metric], rows: Indices | None = None) -> dict[Metric, Limits]:
-        estimates = corrected(self.evidence, self.method, metrics)
+        estimates = self.figures(metrics)
         wanted = [m for m in metrics if np.isfinite(estimates[m]).any()]
         if (solution := self.evidence.final.regression) and solution.separated:
             wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
-        sample, found = self.sample(rows), {}
+        sample, found = replace(self.sample(rows), widening=self.own_widening), {}
         for metric, values in (replicates(self.evidence, self.method, wanted) if wanted else {}).items():
             found[metric] = own = limits(metric, estimates[metric], spread(values), sample)
             if metric.is_ranking and metric.no_information and rows is None:

@@ -8,7 +8,7 @@ from honestfit.core import parallel
 from honestfit.core.arrays import Indices, Matrix, Vector, mean_defined
 from honestfit.core.options import Options
 from honestfit.estimates.methods import METHODS, value_of
-from honestfit.estimates.tuned import SATURATED, WIDENING, WIDENING_AFTER_SELECTION
+from honestfit.estimates.tuned import STEADY, WIDENING, WIDENING_AFTER_SELECTION
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.evidence import HARRELLS_VIEWS, Evidence, Repeat, blocks_of
 from honestfit.resampling.schemes import Bootstrap, Folds
@@ -65,10 +65,22 @@ def widening(evidence: Evidence, overfit: float) -> float:
 
     `overfit` is optimism's share of the apparent gain.
     """
-    options, cases, solution = evidence.options, evidence.cases, evidence.final.regression
-    if options.selects:
-        return 1 + WIDENING_AFTER_SELECTION * overfit
-    can_separate = cases.outcome.has_intercept and not cases.outcome.has_scale
-    if can_separate and solution and solution.rank >= SATURATED * len(cases):
-        return 1  # fits that pass through every row have next to nothing in common
-    return 1 + WIDENING * overfit
+    return 1 + (WIDENING_AFTER_SELECTION if _selects(evidence.options) else WIDENING) * overfit
+
+
+def averaging(evidence: Evidence) -> float:
+    """The share of one repeat's variance that is left in cross-validation's mean over the repeats.
+
+    It is below 1 where much of a row's score is down to chance, as in a forest or a saturated fit.
+    """
+    repeats = evidence.refits["cv"].repeats
+    scores = np.array([repeat.ranked.predictions.score.ravel() for repeat in repeats])
+    if _selects(evidence.options) or not scores.any():
+        return 1
+    shared = scores.mean(axis=0).var() / scores.var(axis=1).mean()
+    return float(np.clip(shared, *STEADY) / STEADY[1]) ** 2
+
+
+def _selects(options: Options) -> bool:
+    parts = options.model.get_params().values() if hasattr(options.model, "get_params") else []
+    return options.selects or any(hasattr(part, "get_support") for part in parts)

@@ -23,7 +23,7 @@ class Sample:
 
     scored: Scored
     units: int
-    widening: float = 1  # on each variance
+    widening: float = 1  # on each variance; only a ranking takes one below 1
     corrected: bool = False  # for optimism
 
     @cached
@@ -41,9 +41,10 @@ class Sample:
 
     def reach(self, metric: Metric) -> float:
         """Standard errors to a half-width."""
-        return self.quantile * math.sqrt(
-            self.widening * (LONG_TAILS if self.corrected and metric.long_tails else 1)
-        )
+        widening = self.widening if metric.is_ranking else max(self.widening, 1)
+        if self.corrected and metric.long_tails:
+            widening *= LONG_TAILS
+        return self.quantile * math.sqrt(widening)
 
 
 class Limits(NamedTuple):

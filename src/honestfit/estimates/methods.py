@@ -53,6 +53,9 @@ class Method:
     views: tuple[str, ...] = LEFT_OUT  # those that it reads
 
 
+AT_FULL_SIZE = (
+    "adjusted for fitting to all rows"  # said of cross-validation, where it is the default's choice
+)
 METHODS = {
     "bootstrap": Method("Harrell's bootstrap", "bootstrap", harrell, HARRELLS_VIEWS),
     ".632": Method("the .632 bootstrap", "bootstrap", point_632),

@@ -125,7 +125,10 @@ def _likelihood(
     outcome: Survival, weights: Vector, link: Vector, residual: Vector, curvature: Vector
 ) -> float:
     sets, tie_of, y = risk_sets(outcome, weights, link), outcome.ties, outcome.y
-    hazards, spared = np.zeros(len(sets.tops)), np.zeros(len(sets.tops))  # an event is spared part of its tie's
+    hazards, spared = (
+        np.zeros(len(sets.tops)),
+        np.zeros(len(sets.tops)),
+    )  # an event is spared part of its tie's
     for k, tie in enumerate(sets.ties):
         hazards[tie] += sets.steps[k]
         spared[tie] += sets.steps[k] * sets.shares[k]

@@ -147,7 +147,9 @@ def _average_precision(scores: Matrix, orders: Indices, y: Vector, weights: Matr
 
 def average_precision(scored: Scored) -> Vector:
     scored = scored.plain
-    return _average_precision(scored.predictions.score, scored.predictions.order, scored.outcome.y, scored.weights)
+    return _average_precision(
+        scored.predictions.score, scored.predictions.order, scored.outcome.y, scored.weights
+    )
 
 
 def _sensitivities(scored: Scored, false_rates: tuple[float, ...]) -> Matrix:

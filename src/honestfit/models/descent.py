@@ -164,7 +164,11 @@ def _quadratic_step(
     links: int,
 ) -> tuple[float, float]:
     """Solve the penalised least squares that stands in for the likelihood. Returns its size and gain."""
-    root, inverse_root, rows = row_work[links], row_work[links + 1], len(curvature)  # each link's target comes first
+    root, inverse_root, rows = (
+        row_work[links],
+        row_work[links + 1],
+        len(curvature),
+    )  # each link's target comes first
     squares, inverses, total = column_work[0], column_work[1], sum_of(curvature)
     for i in range(rows):
         root[i] = np.sqrt(curvature[i])

@@ -15,7 +15,6 @@ TOLERANCE = 1e-10  # on the gain that is left, relative to the loss
 REUSE = 1e-3  # the information matrix is kept while each step cuts the gain that is left to this share
 RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
 CREEPING = 0.25  # on the way to infinity, each step leaves 1/e of the gain
-NEARLY, HURRY = 1e-4, 3.0  # where such steps have this share of the loss to gain, they go this much further
 SINGULAR = 1e-7
 MOST_CUTS = 50  # of a step that loses, each to a quarter
 
@@ -57,10 +56,7 @@ def newton(
                 is_fresh = True
             if cautious and (pivot < SINGULAR or (iteration > 2 and gain > CREEPING * gain_before)):
                 break
-            finished = gain < TOLERANCE * (loss + 0.1)
-            if not cautious and not finished and 0 < CREEPING * gain_before < gain < NEARLY * loss:
-                add_scaled(step, HURRY, step)
-            gain_before, loss_before = gain, loss
+            gain_before, loss_before, finished = gain, loss, gain < TOLERANCE * (loss + 0.1)
             for _ in range(MOST_CUTS):
                 for i in range(size):
                     trial[i] = link[i]

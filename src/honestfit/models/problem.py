@@ -116,14 +116,22 @@ def _from_full_fit(problem: Problem, weights: Matrix) -> list[Solution]:
     """Start from the fit to all rows, unless its knowledge of left-out rows could reach the answer."""
     basis, recipe, full, link = problem.full_fit
     if full.separated:
-        return [from_scratch(problem, own) for own in weights]
+        return [_afresh(problem, own) for own in weights]
     moves, losses, statuses = newton(basis[None], problem.outcome, weights, link[None], True)
     changes = combine(moves.reshape(len(weights) * problem.links, len(basis)), recipe)
     coefficients = full.coefficients + changes.reshape(len(weights), *full.coefficients.shape)
     return [
-        Solution(coefficients[b], losses[b], full.rank) if status == CONVERGED else from_scratch(problem, weights[b])
+        Solution(coefficients[b], losses[b], full.rank)
+        if status == CONVERGED
+        else _afresh(problem, weights[b])
         for b, status in enumerate(statuses.tolist())
     ]
+
+
+def _afresh(problem: Problem, weights: Vector) -> Solution:
+    """Such a fit takes many steps, so it pays to set aside the rows that have no weight."""
+    rows = np.flatnonzero(weights)
+    return from_scratch(problem.take(rows), weights[rows])
 
 
 def from_scratch(problem: Problem, weights: Vector) -> Solution:

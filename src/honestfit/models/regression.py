@@ -89,7 +89,9 @@ class Regression:
 def predict_each(fits: Sequence[Any], design: Design) -> Predictions:
     """Fits of any kind, one to a row. Those that are no more than a row of coefficients go as one."""
     if all(isinstance(fit, RegressionFit) and fit.is_one_row for fit in fits):
-        return replace(fits[0], coefficients=np.concatenate([fit.coefficients for fit in fits])).predict(design)
+        return replace(fits[0], coefficients=np.concatenate([fit.coefficients for fit in fits])).predict(
+            design
+        )
     return Predictions.merge([fit.predict(design) for fit in fits], np.concatenate)
 
 

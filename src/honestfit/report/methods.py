@@ -200,6 +200,12 @@ def _validation(result: Validation, cite: _Citations) -> Iterator[str]:
             yield "Ranking metrics were averaged over folds; the others were pooled within each repeat."
         else:
             yield "Predictions were pooled within each repeat."
+    if assessment.takes_step:
+        yield (
+            "As each fold's fit lacks some rows, ranking metrics that were clear of chance, and mean losses, "
+            "were extrapolated to the full sample along the learning curve through the bootstrap's left-out "
+            "rows. That step is this software's own, and was tuned by simulation."
+        )
     if result.method in ("cv", "loo") and "calibration_slope" in result.metrics:
         yield "For the calibration slope, the fits' linear predictors were aligned with the final model's."
     tally = refits.counts()
@@ -239,11 +245,13 @@ def _intervals(study: Validation | Evaluation, cite: _Citations) -> Iterator[str
     )
     if names & {"ici", "emax"}:
         yield "The lower limit of a calibration error allows for the part that noise adds."
-    if isinstance(study, Validation) and (factor := study.assessment.widening) > 1:
-        yield (
-            f"For overfitting, each variance was multiplied by at least {factor:.2f}. That adjustment is "
-            "this software's own, and was tuned by simulation."
-        )
+    factor = study.assessment.own_widening if isinstance(study, Validation) else 1
+    if factor > 1:
+        yield f"For overfitting, each variance was multiplied by at least {factor:.2f}."
+    elif factor < 1 and lead.is_ranking:
+        yield f"As errors average out over the repeats, a ranking's variance was multiplied by {factor:.2f}."
+    if factor > 1 or (factor < 1 and lead.is_ranking):
+        yield "That adjustment is this software's own, and was tuned by simulation."
 
 
 def _curves(study: Validation | Evaluation, plots: list[str], cite: _Citations) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from honestfit.core.checks import Rule
 from honestfit.estimates.estimate import Estimate
-from honestfit.estimates.methods import METHODS
+from honestfit.estimates.methods import AT_FULL_SIZE, METHODS
 from honestfit.models.finishing import UPDATED
 from honestfit.report import cautions, classes, proportional_hazards
 from honestfit.report.participants import rows_in_use
@@ -192,8 +192,10 @@ def _which_method(result: Validation) -> str:
     if assessment.doubts:
         is_near = abs(harrell - result.lead.estimate) <= FAR_OFF
         judgement = "but was set aside" if is_near else "which cannot be trusted here"
+        crossed = figure(assessment.by("cv"))
+        step = f" ({crossed}), {AT_FULL_SIZE}" if crossed != figure(result.lead.estimate) else ""
         return (
-            f"{estimate} is cross-validation's. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
+            f"{estimate} is cross-validation's{step}. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
             f"{' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:

@@ -9,7 +9,7 @@ import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.core import parallel
-from honestfit.core.arrays import Indices, Matrix, cached
+from honestfit.core.arrays import Indices, Matrix, Remembers, cached
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.core.progress import tracked
@@ -28,7 +28,7 @@ Values = dict[str, Matrix]  # one metric's value in each resample, by view
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Evidence(Remembers):
     cases: Cases
     options: Options
     final: Fit  # to all rows
@@ -139,7 +139,9 @@ class Refits:
     def _pools(self, metric: Metric) -> bool:
         return isinstance(self.scheme, Folds) and (metric.pooled or not self.scheme.rankable)
 
-    def _measure_block(self, wanted: list[tuple[Metric, str]], block: range) -> tuple[list[int], list[Matrix]]:
+    def _measure_block(
+        self, wanted: list[tuple[Metric, str]], block: range
+    ) -> tuple[list[int], list[Matrix]]:
         if not (kept := self._working(block)):
             return kept, []
         predictions = predict_each([self.fits[i] for i in kept], self.cases.design)

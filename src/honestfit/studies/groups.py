@@ -9,7 +9,6 @@ from honestfit.core.arrays import Indices
 from honestfit.core.errors import InputError
 from honestfit.estimates.appraisal import Appraisal
 from honestfit.estimates.estimate import Assessment, Estimate
-from honestfit.estimates.methods import corrected
 from honestfit.estimates.pooling import Summary, summarise
 from honestfit.families.family import FEWEST_CASES
 from honestfit.metrics.base import Metric
@@ -47,7 +46,7 @@ class Centres:
 def corrected_subgroups(assessment: Assessment, column: str) -> Subgroups:
     groups = [rows for rows in assessment.cases.groups(column).values() if len(rows) >= FEWEST_CASES]
     together = [metric.within(rows) for rows in groups for metric in assessment.metrics]
-    corrected(assessment.evidence, assessment.method, together)  # so that each fit predicts only once
+    assessment.figures(together)  # so that each fit predicts only once
 
     def estimates(rows: Indices) -> list[Estimate]:
         return assessment.estimates([metric.within(rows) for metric in assessment.metrics], rows)
