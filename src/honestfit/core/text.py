@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 
 # These steer a terminal, reverse the figures that follow them, or are not allowed in an SVG.
@@ -43,3 +43,9 @@ def rewording(reword: Callable[[str], str]) -> Iterator[None]:
         yield
     finally:
         _reword.reset(token)
+
+
+def with_label(name: str, labels: Mapping[str, str]) -> str:
+    """With the variable label of an SPSS, Stata, SAS or R file."""
+    label = " ".join(labels.get(name, "").split())
+    return name if label.casefold() in ("", name.casefold()) else f"{label} [{name}]"

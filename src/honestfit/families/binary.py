@@ -151,7 +151,9 @@ class BinaryFamily(Family):
 
 
 @implements(likelihood.likelihood, Binary)
-def _likelihood(outcome: Binary, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
+def _likelihood(
+    outcome: Binary, weights: Vector, link: Vector, residual: Vector, curvature: Vector
+) -> likelihood.Loss:
     y = outcome.y
     for i in range(len(link)):  # on its own, since the processor overlaps short rounds better
         curvature[i] = decay(abs(link[i]))
@@ -163,12 +165,12 @@ def _likelihood(outcome: Binary, weights: Vector, link: Vector, residual: Vector
         loss += weights[i] * (log_one_plus(odds) + max(-margin, 0.0))
         residual[i] = weights[i] * sign * likelier * (odds if margin > 0 else 1.0)
         curvature[i] = weights[i] * odds * likelier * likelier
-    return loss
+    return likelihood.Loss(loss)
 
 
 @implements(likelihood.add_coupling, Binary)
 def _no_coupling(
-    outcome: Binary, weights: Vector, link: Vector, columns: Matrix, information: Matrix
+    outcome: Binary, weights: Vector, found: likelihood.Loss, columns: Matrix, information: Matrix
 ) -> None:
     pass
 

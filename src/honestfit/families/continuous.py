@@ -123,19 +123,19 @@ class ContinuousFamily(Family):
 @implements(likelihood.likelihood, Continuous)
 def _likelihood(
     outcome: Continuous, weights: Vector, link: Vector, residual: Vector, curvature: Vector
-) -> float:
+) -> likelihood.Loss:
     y = outcome.y
     loss = 0.0
     for i in range(len(link)):
         residual[i] = weights[i] * (y[i] - link[i])
         curvature[i] = weights[i]
         loss += residual[i] * (y[i] - link[i])
-    return loss / 2
+    return likelihood.Loss(loss / 2)
 
 
 @implements(likelihood.add_coupling, Continuous)
 def _no_coupling(
-    outcome: Continuous, weights: Vector, link: Vector, columns: Matrix, information: Matrix
+    outcome: Continuous, weights: Vector, found: likelihood.Loss, columns: Matrix, information: Matrix
 ) -> None:
     pass
 

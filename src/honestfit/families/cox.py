@@ -9,7 +9,7 @@ from honestfit.core.compiled import implements, kernel
 from honestfit.core.linear_algebra import add_gram
 from honestfit.families import likelihood
 from honestfit.families.binary import Binary
-from honestfit.families.risk_sets import column_means, risk_sets
+from honestfit.families.risk_sets import RiskSets, column_means, risk_sets
 
 NO_HAZARD = -30.0  # the log cumulative hazard of a stratum with no event yet
 
@@ -123,7 +123,7 @@ def uncensored(status: Vector, time: Vector, weights: Vector, until: Vector) -> 
 @implements(likelihood.likelihood, Survival)
 def _likelihood(
     outcome: Survival, weights: Vector, link: Vector, residual: Vector, curvature: Vector
-) -> float:
+) -> RiskSets:
     sets, tie_of, y = risk_sets(outcome, weights, link), outcome.ties, outcome.y
     hazards, spared = (
         np.zeros(len(sets.tops)),
@@ -139,17 +139,18 @@ def _likelihood(
     for i in range(len(link)):
         curvature[i] = sets.risks[i] * (hazards[tie_of[i]] - y[i] * spared[tie_of[i]])
         residual[i] = weights[i] * y[i] - curvature[i]
-    return sets.loss
+    return sets
 
 
 @implements(likelihood.add_coupling, Survival)
-def _coupling(outcome: Survival, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
+def _coupling(
+    outcome: Survival, weights: Vector, found: RiskSets, columns: Matrix, information: Matrix
+) -> None:
     """Take off the outer products of the risk sets' means."""
-    sets = risk_sets(outcome, weights, link)
-    factors = np.empty(len(sets.steps))
+    factors = np.empty(len(found.steps))
     for k in range(len(factors)):
-        factors[k] = -sets.steps[k] / sets.inverses[k]
-    add_gram(information, column_means(outcome, sets, columns), factors)
+        factors[k] = -found.steps[k] / found.inverses[k]
+    add_gram(information, column_means(outcome, found, columns), factors)
 
 
 @implements(likelihood.held_out_loss, Survival)

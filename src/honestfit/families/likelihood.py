@@ -6,12 +6,16 @@ may be special, so that a penalty can be on the length of a column's coefficient
 """
 
 import functools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.compiled import chooses, kernel
+
+
+class Loss(NamedTuple):
+    loss: float
 
 
 def link_count(outcome: Any) -> int:
@@ -24,15 +28,16 @@ def _link_count(outcome: Any) -> Any:
     return (lambda outcome: outcome.links) if "links" in outcome.fields else (lambda outcome: 1)
 
 
-def likelihood(outcome: Any, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> float:
-    """Minus the log likelihood. Fills in each row's downhill gradient and second derivative.
+def likelihood(outcome: Any, weights: Vector, link: Vector, residual: Vector, curvature: Vector) -> Any:
+    """A tuple of the `loss`, which is minus the log likelihood, and whatever `add_coupling` can use again.
 
-    With several links, the latter is the most that it can be in any direction.
+    It fills in each row's downhill gradient and second derivative. With several links, the latter is the most
+    that it can be in any direction.
     """
     raise TypeError("only kernels can call this")
 
 
-def add_coupling(outcome: Any, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
+def add_coupling(outcome: Any, weights: Vector, found: Any, columns: Matrix, information: Matrix) -> None:
     """Add the part of the information matrix that comes from rows depending on each other.
 
     With several links, add all of it.
@@ -49,7 +54,7 @@ def held_out_loss(outcome: Any, weights: Vector, held_out: Vector, link: Vector)
 def derivatives(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector, Vector]:
     """The loss, and each row's residual and curvature."""
     residual, curvature = np.zeros(len(link)), np.zeros(len(weights))
-    return likelihood(outcome, weights, link, residual, curvature), residual, curvature
+    return likelihood(outcome, weights, link, residual, curvature).loss, residual, curvature
 
 
 def loss_and_residual(outcome: Any, weights: Vector, link: Vector) -> tuple[float, Vector]:

@@ -223,20 +223,21 @@ def _shared_with_cuts(found: _Profile, columns: Matrix) -> Matrix:
 @implements(likelihood.likelihood, Ordinal)
 def _likelihood(
     outcome: Ordinal, weights: Vector, link: Vector, residual: Vector, curvature: Vector
-) -> float:
+) -> _Profile:
     found = _profile(outcome, weights, link)
     for i in range(len(link)):
         residual[i] = curvature[i] = 0.0
     for place, i in enumerate(found.rows):
         residual[i] = found.pulls[0, place] + found.pulls[1, place]
         curvature[i] = found.pulls[2, place] + found.pulls[3, place]
-    return found.loss
+    return found
 
 
 @implements(likelihood.add_coupling, Ordinal)
-def _coupling(outcome: Ordinal, weights: Vector, link: Vector, columns: Matrix, information: Matrix) -> None:
+def _coupling(
+    outcome: Ordinal, weights: Vector, found: _Profile, columns: Matrix, information: Matrix
+) -> None:
     """Take off what the cuts would absorb."""
-    found = _profile(outcome, weights, link)
     shared, follow = _shared_with_cuts(found, columns), np.zeros(len(found.cuts))
     for j in range(len(columns)):
         solve(found.factor, shared[j], follow)

@@ -46,11 +46,11 @@ def risk_sets(outcome: Any, weights: Vector, link: Vector) -> RiskSets:
 
     at_risk, dying, events, tied = np.zeros(count), np.zeros(count), np.zeros(count), np.zeros(count)
     for i in range(len(link)):
-        tie = tie_of[i]
-        at_risk[tie] += risks[i]
-        dying[tie] += risks[i] * y[i]
-        events[tie] += weights[i] * y[i]
-        tied[tie] += weights[i] * outcome.counted[i]
+        tie, risk, weight, status, counted = tie_of[i], risks[i], weights[i], y[i], outcome.counted[i]
+        at_risk[tie] += risk
+        dying[tie] += risk * status
+        events[tie] += weight * status
+        tied[tie] += weight * counted
     _accumulate(at_risk, carries)
 
     ties, shares, portions = _denominators(tied)
@@ -108,14 +108,18 @@ def _denominators(tied: Vector) -> tuple[Indices, Vector, Vector]:
 @inner
 def column_means(outcome: Any, sets: RiskSets, columns: Matrix) -> Matrix:
     """Each column's mean over the rows in each denominator."""
-    tie_of, y, risks, ties = outcome.ties, outcome.y, sets.risks, sets.ties
-    means = np.empty((len(columns), len(ties)))
+    tie_of, ties = outcome.ties, sets.ties
+    means, sums = np.empty((len(columns), len(ties))), np.empty((2, len(sets.tops)))
+    at_risk, dying = sums[0], sums[1]
     for j in range(len(columns)):
-        column, at_risk, dying = columns[j], np.zeros(len(sets.tops)), np.zeros(len(sets.tops))
-        for i in range(len(risks)):
-            at_risk[tie_of[i]] += risks[i] * column[i]
-            dying[tie_of[i]] += risks[i] * column[i] * y[i]
+        column, mean = columns[j], means[j]
+        for tie in range(len(at_risk)):
+            at_risk[tie] = dying[tie] = 0.0
+        for i in range(len(column)):
+            own, value = tie_of[i], sets.risks[i] * column[i]
+            at_risk[own] += value
+            dying[own] += value * outcome.y[i]
         _accumulate(at_risk, sets.carries)
         for k in range(len(ties)):
-            means[j, k] = (at_risk[ties[k]] - sets.shares[k] * dying[ties[k]]) * sets.inverses[k]
+            mean[k] = (at_risk[ties[k]] - sets.shares[k] * dying[ties[k]]) * sets.inverses[k]
     return means

@@ -77,6 +77,11 @@ class Multinomial(NamedTuple):
         return 2 * loss
 
 
+class _Risks(NamedTuple):
+    loss: float
+    risks: Matrix  # by class and row
+
+
 @functools.cache
 def contrasts(classes: int) -> Matrix:
     """Helmert's: each class against those before it."""
@@ -114,7 +119,7 @@ def _risks(outcome: Multinomial, link: Vector) -> tuple[Matrix, Vector]:
 @implements(likelihood.likelihood, Multinomial)
 def _likelihood(
     outcome: Multinomial, weights: Vector, link: Vector, residual: Vector, curvature: Vector
-) -> float:
+) -> _Risks:
     (risks, losses), rows = _risks(outcome, link), len(weights)
     loss, miss, highest = 0.0, losses, np.zeros(rows)
     for i in range(rows):
@@ -130,15 +135,15 @@ def _likelihood(
                 add_scaled(residual[k * rows : (k + 1) * rows], outcome.contrasts[c, k], miss)
     for i in range(rows):  # two bounds on the largest eigenvalue of diag(p) - pp'
         curvature[i] = weights[i] * highest[i] * min(1.0, 2 * (1 - highest[i]))
-    return loss
+    return _Risks(loss, risks)
 
 
 @implements(likelihood.add_coupling, Multinomial)
 def _information(
-    outcome: Multinomial, weights: Vector, link: Vector, columns: Matrix, information: Matrix
+    outcome: Multinomial, weights: Vector, found: _Risks, columns: Matrix, information: Matrix
 ) -> None:
     """Each pair of links weights the columns by its covariance over a row's classes."""
-    risks, contrast, width = _risks(outcome, link)[0], outcome.contrasts, len(columns)
+    risks, contrast, width = found.risks, outcome.contrasts, len(columns)
     means = np.zeros((outcome.links, len(weights)))
     for a in range(outcome.links):
         for c in range(len(risks)):

@@ -21,7 +21,7 @@ def _concordance(
 
     A pair counts the event's `stress`, times that of the same time or of the competing event.
     """
-    results, later, earlier = np.zeros(len(weights)), np.zeros(0), np.zeros(0)
+    results, later, earlier = np.zeros(len(weights)), new_tree(0), new_tree(0)
     for b in range(len(weights)):
         weight = weights[b]
         ranks, highest = ranks_within(ended.strata, scores[b % len(scores)], orders[b % len(orders)])

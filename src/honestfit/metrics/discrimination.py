@@ -62,7 +62,7 @@ def _concordance(scores: Matrix, orders: Indices, outcome: Any, weights: Matrix,
 
     Returns the share of pairs ranked rightly, and that share with each event given its emphasis.
     """
-    results, tree, (rows, is_ranked) = np.zeros((2, len(weights))), np.zeros(0), _turns(outcome)
+    results, tree, (rows, is_ranked) = np.zeros((2, len(weights))), new_tree(0), _turns(outcome)
     present = np.zeros(len(rows) + 1, np.intp)
     for b in range(len(weights)):
         weight, count = weights[b], 0

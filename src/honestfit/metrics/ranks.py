@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Vector
+from honestfit.core.arrays import Indices, Matrix, Vector
 from honestfit.core.compiled import inner
 
-ONE = np.uintp(1)  # unsigned, as numba checks each signed index for counting from the end
+BITS = 5  # of a rank, to each level of a tree
+LAST = (1 << BITS) - 1
 
 
 @inner
@@ -23,31 +24,39 @@ def ranks_within(strata: Indices, score: Vector, order: Indices) -> tuple[Indice
 
 
 @inner
-def new_tree(highest: int) -> Vector:
-    """Node n holds the sum of nodes 2n and 2n + 1, and the second half are the ranks.
+def new_tree(highest: int) -> Matrix:
+    """A node, which is a row, holds for each of its branches the weight in the branches before.
 
-    Every path has one length, which makes it quicker than a Fenwick tree.
+    Every path is short and of one length, and a row is added to at once, so it beats a Fenwick tree.
     """
-    leaves = 1
-    while leaves <= highest:
-        leaves *= 2
-    return np.zeros(2 * leaves)
+    nodes = leaves = 1
+    while leaves << BITS <= highest:
+        leaves <<= BITS
+        nodes += leaves
+    return np.zeros((nodes, 1 << BITS))
 
 
 @inner
-def insert(tree: Vector, rank: int, weight: float) -> None:
-    node = np.uintp(len(tree) // 2 + rank)
-    while node > ONE:
-        tree[node] += weight
-        node >>= ONE
+def _leaf(tree: Matrix, rank: int) -> int:
+    """The last nodes are the leaves, and node n has the children from n * branches + 1."""
+    return ((len(tree) - 1) >> BITS) + (rank >> BITS)
 
 
 @inner
-def weight_below(tree: Vector, rank: int) -> float:
+def insert(tree: Matrix, rank: int, weight: float) -> None:
+    node, branch, own = _leaf(tree, rank), rank & LAST, weight / 2
+    while node >= 0:
+        row = tree[node]
+        for other in range(len(row)):
+            row[other] += weight if other > branch else own if other == branch else 0.0
+        node, branch, own = (node - 1) >> BITS, (node - 1) & LAST, 0.0
+
+
+@inner
+def weight_below(tree: Matrix, rank: int) -> float:
     """That of the same rank counts half."""
-    node = np.uintp(len(tree) // 2 + rank)
-    total = tree[node] / 2
-    while node > ONE:
-        total += tree[node - ONE] * (node & ONE)
-        node >>= ONE
+    node, branch, total = _leaf(tree, rank), rank & LAST, 0.0
+    while node >= 0:
+        total += tree[node, branch]
+        node, branch = (node - 1) >> BITS, (node - 1) & LAST
     return total

@@ -58,7 +58,7 @@ def descend(
         )
         loss_before, weakness = loss, 1 / strength
         for _ in range(MOST_STEPS):
-            loss = likelihood(outcome, weights, link, residual, curvature)
+            loss = likelihood(outcome, weights, link, residual, curvature).loss
             distance = 0.0
             for k in range(links):
                 own, scaled = residual[k * rows :], dual[k]

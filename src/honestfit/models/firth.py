@@ -17,6 +17,12 @@ class _Peak(NamedTuple):
     solution: Solution
     loss: float  # penalised
     leverage: Vector
+    recipe: Matrix
+
+    @property
+    def comparable_loss(self) -> float:
+        """It does not depend on the basis."""
+        return self.loss + np.linalg.slogdet(self.recipe[:, self.recipe.any(axis=0)])[1]
 
 
 def firth(problem: Problem, weights: Vector, seed: int) -> Solution:
@@ -31,7 +37,7 @@ def firth(problem: Problem, weights: Vector, seed: int) -> Solution:
         return first.solution
     start = _climb(problem, rest, basis, recipe, origin).solution.coefficients
     second = _climb(problem, weights, basis, recipe, start)
-    return second.solution if second.loss < first.loss else first.solution
+    return second.solution if second.comparable_loss < first.comparable_loss else first.solution
 
 
 def _climb(problem: Problem, weights: Vector, basis: Matrix, recipe: Matrix, start: Vector) -> _Peak:
@@ -39,8 +45,7 @@ def _climb(problem: Problem, weights: Vector, basis: Matrix, recipe: Matrix, sta
     moves, loss, leverage[rows] = _firth(
         basis.take(rows, axis=1), problem.outcome.take(rows), weights[rows], problem.link(start)[rows]
     )
-    loss += np.linalg.slogdet(recipe[:, recipe.any(axis=0)])[1]  # so that it does not depend on the basis
-    return _Peak(Solution(start + moves @ recipe, rank=len(basis)), loss, leverage)
+    return _Peak(Solution(start + moves @ recipe, rank=len(basis)), loss, leverage, recipe)
 
 
 @kernel
@@ -53,7 +58,7 @@ def _firth(basis: Matrix, outcome: Any, weights: Vector, offset: Vector) -> tupl
     for _ in range(500):
         link, factor = offset.copy(), np.zeros((width, width))
         add_combination(link, moves, basis)
-        loss = likelihood(outcome, weights, link, residual, curvature)
+        loss = likelihood(outcome, weights, link, residual, curvature).loss
         add_gram(factor, basis, curvature)
         cholesky(factor)
         for j in range(width):

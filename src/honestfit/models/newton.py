@@ -37,8 +37,8 @@ def newton(
         x, w, start = columns[b % len(columns)], weights[b], starts[b % len(starts)]
         for i in range(size):
             link[i] = start[i]
-        loss = likelihood(outcome, w, link, residual, curvature)
-        status, gain_before = ABANDONED, 0.0
+        found = likelihood(outcome, w, link, residual, curvature)
+        loss, status, gain_before = found.loss, ABANDONED, 0.0
         for iteration in range(12 if cautious else 100):
             for k in range(links):
                 for j in range(each):
@@ -47,7 +47,7 @@ def newton(
             is_fresh = iteration == 0
             while True:  # a loop, so that what it calls is compiled only once
                 if is_fresh:
-                    factor = _information(x, outcome, w, link, curvature)
+                    factor = _information(x, outcome, w, found, curvature)
                     pivot = cholesky(factor)
                 solve(factor, gradient, step)
                 gain = dot(gradient, step) / 2
@@ -62,8 +62,11 @@ def newton(
                     trial[i] = link[i]
                 for k in range(links):
                     add_combination(trial[k * rows : (k + 1) * rows], step[k * each :], x)
-                is_slight = gain < TOLERANCE * loss_before  # else taking it off the loss could cancel digits
-                loss = loss - gain if is_slight else likelihood(outcome, w, trial, residual, curvature)
+                if gain < TOLERANCE * loss_before:  # so slight that taking it off cancels no digits
+                    loss -= gain
+                else:
+                    found = likelihood(outcome, w, trial, residual, curvature)
+                    loss = found.loss
                 if finished or loss <= loss_before:
                     break
                 for j in range(width):
@@ -88,15 +91,15 @@ def newton(
 def information(columns: Matrix, outcome: Any, weights: Vector, link: Vector) -> Matrix:
     """The lower triangle of the information matrix."""
     curvature = np.zeros(len(weights))
-    likelihood(outcome, weights, link, np.zeros(len(link)), curvature)
-    return _information(columns, outcome, weights, link, curvature)
+    found = likelihood(outcome, weights, link, np.zeros(len(link)), curvature)
+    return _information(columns, outcome, weights, found, curvature)
 
 
 @inner
-def _information(columns: Matrix, outcome: Any, weights: Vector, link: Vector, curvature: Vector) -> Matrix:
+def _information(columns: Matrix, outcome: Any, weights: Vector, found: Any, curvature: Vector) -> Matrix:
     links = link_count(outcome)
     matrix = np.zeros((links * len(columns), links * len(columns)))
     if links == 1:
         add_gram(matrix, columns, curvature)
-    add_coupling(outcome, weights, link, columns, matrix)
+    add_coupling(outcome, weights, found, columns, matrix)
     return matrix

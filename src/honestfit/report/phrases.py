@@ -8,6 +8,7 @@ from typing import Any
 from honestfit.cases.cases import Cases
 from honestfit.core.checks import Rule
 from honestfit.core.errors import listing
+from honestfit.core.text import with_label
 from honestfit.families import Family
 from honestfit.metrics.base import Metric
 from honestfit.models.model import Model
@@ -64,9 +65,7 @@ def by_horizon(family: Family) -> str:
 
 
 def labelled(name: str, model: Model) -> str:
-    """With the variable label of an SPSS, Stata, SAS or R file."""
-    label = " ".join(model.template.labels.get(name, "").split())
-    return name if label.casefold() in ("", name.casefold()) else f"{label} [{name}]"
+    return with_label(name, model.template.labels)
 
 
 def short_name(method: str) -> str:

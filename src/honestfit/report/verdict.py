@@ -195,8 +195,8 @@ def _which_method(result: Validation) -> str:
         crossed = figure(assessment.by("cv"))
         step = f" ({crossed}), {AT_FULL_SIZE}" if crossed != figure(result.lead.estimate) else ""
         return (
-            f"{estimate} is cross-validation's{step}. Harrell's bootstrap gives {figure(harrell)}, {judgement}: "
-            f"{' and '.join(assessment.doubts)}."
+            f"{estimate} is cross-validation's{step}. Harrell's bootstrap gives {figure(harrell)}, "
+            f"{judgement}: {' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
         check = figure(assessment.by("cv"))

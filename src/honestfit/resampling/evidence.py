@@ -1,6 +1,7 @@
 """What the refits showed. It makes no fit, and measures any metric on those that were made."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, TypeVar
@@ -195,5 +196,7 @@ class Refits:
 
 
 def blocks_of(resamples: range, rows: int, jobs: int | None, most: int) -> list[range]:
-    size = max(1, min(most, BLOCK_CELLS // rows, -(-len(resamples) // parallel.cores(jobs))))
-    return [resamples[start : start + size] for start in range(0, len(resamples), size)]
+    """Of even size, and as many for each core."""
+    cores, largest = parallel.cores(jobs), max(1, min(most, BLOCK_CELLS // rows))
+    count = min(len(resamples), cores * math.ceil(len(resamples) / largest / cores))
+    return [resamples[len(resamples) * k // count : len(resamples) * (k + 1) // count] for k in range(count)]

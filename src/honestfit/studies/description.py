@@ -9,6 +9,7 @@ import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.core.arrays import Indices, Mask, Vector
+from honestfit.core.text import with_label
 from honestfit.tables.column import Column
 
 SMALLEST_GROUP = 10  # rows that are described together; the quartiles of fewer would spell them out
@@ -68,12 +69,6 @@ def describe(each: Sequence[Cases], outsides: Sequence[Cases], used: Collection[
     return Description(headings, lines, notes)
 
 
-def labelled(name: str, cases: Cases) -> str:
-    """With the variable label of an SPSS, Stata, SAS or R file."""
-    label = " ".join(cases.account.descriptions.get(name, "").split())
-    return name if label.casefold() in ("", name.casefold()) else f"{label} [{name}]"
-
-
 def _together(each: Sequence[Cases]) -> Cases:
     """The first model's cases, with every model's predictors."""
     columns = {name: column for own in each for name, column in own.design.columns.items()}
@@ -108,7 +103,7 @@ def _outcome(cases: Cases, outside: Cases | None, groups: list[_Group]) -> list[
             lines.setdefault(label, {})[group.heading] = cell
     if lines:
         return [Line(label, cells) for label, cells in lines.items()]
-    label = labelled(cases.family.subject, cases)
+    label = with_label(cases.family.subject, cases.account.descriptions)
     if names := tuple(cases.family.class_headings(cases.outcome)):
         classes = np.concatenate([part.outcome.classes for part in parts]).astype(float)
         return list(_category(label, Column(label, classes, names, names), wholes))
@@ -128,7 +123,7 @@ def _in_summary(columns: list[Column], heading: str) -> list[Line]:
 
 
 def _predictor(column: Column, cases: Cases, outside: Cases | None, groups: list[_Group]) -> list[Line]:
-    name, label = column.name, labelled(column.name, cases)
+    name, label = column.name, with_label(column.name, cases.account.descriptions)
     if outside and name in outside.design.columns:
         column = replace(column, values=np.append(column.values, outside.design.columns[name].values))
     elif outside:  # the model does not use it, so it was not read there
