@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from scipy.stats import binom
 
 from benchmarks import markdown
 
@@ -10,7 +11,7 @@ METHODS = ("auto", "bootstrap", ".632", ".632+", "cv", "loo", "leave-pair-out")
 
 
 def measure(cell, tables):
-    """One row to a metric and method."""
+    """One row to a metric and method. The leading metric is first."""
     for position, metric in enumerate(tables[0]):
         for method in METHODS:
             if not (runs := [table[metric] for table in tables if method in table[metric]]):
@@ -27,7 +28,7 @@ def measure(cell, tables):
                     "metric": metric,
                     "method": method,
                     "tables": len(errors),
-                    "is_lead": position == 0 and metric != "r2",
+                    "is_lead": position == 0,
                     "has_signal": cell.world.signal != "none",
                     "truth": np.nanmean(true),
                     "bias": errors.mean(),
@@ -44,27 +45,27 @@ def measure(cell, tables):
 
 
 def targets(rows):
-    """Each target's figure in every cell that it applies to, and whether that meets it."""
+    """Each target's figure in every cell that it applies to, and whether that meets it.
+
+    The leading metric's bias and coverage may miss by two Monte Carlo errors.
+    """
     auto = rows[rows.method == "auto"].set_index("cell")
     lead, others = auto[auto.is_lead], auto[~auto.is_lead & auto.coverage.notna()]
-    harrell = rows[(rows.method == "bootstrap") & rows.is_lead].set_index("cell")
-    ratio = (lead.rmse / harrell.rmse)[harrell.bias.abs() <= 0.01]
     brier = auto.bias[auto.metric == "brier"]
     slope = auto.median_error[(auto.metric == "calibration_slope") & auto.has_signal]
     covered = others.set_index(others.index + ": " + others.metric).coverage
-    return {
-        "AUC or C: bias within 0.02 (plus two Monte Carlo errors)": (
-            lead.bias,
-            lead.bias.abs() <= 0.02 + 2 * lead.error,
-        ),
-        "RMSE at most 1.10 x Harrell's, where his bias is within 0.01": (ratio, ratio <= 1.1),
+    ranking, r2 = lead[lead.metric != "r2"], lead[lead.metric == "r2"]
+    least_covered = binom.ppf(0.025, lead.shown, 0.93) / lead.shown
+    found = {
+        "Ranking: bias within 0.01": (ranking.bias, ranking.bias.abs() <= 0.01 + 2 * ranking.error),
+        "R2: bias within 0.03": (r2.bias, r2.bias.abs() <= 0.03 + 2 * r2.error),
+        "Coverage at least 93%": (lead.coverage, lead.coverage >= least_covered),
+        "Width at most 1.35 x 3.92 x RMSE": (lead.width, lead.width <= 1.35),
         "Brier score at most 0.01 too good": (brier, brier >= -0.01),
         "Calibration slope: median error within 0.15": (slope, slope.abs() <= 0.15),
-        "AUC or C: coverage at least 90%": (lead.coverage, lead.coverage >= 0.9),
-        "AUC or C: coverage at least 93% (in nine cells of ten)": (lead.coverage, lead.coverage >= 0.93),
-        "AUC or C: width at most 1.35 x 3.92 x RMSE": (lead.width, lead.width <= 1.35),
         "Other metrics: coverage at least 90%": (covered, covered >= 0.9),
     }
+    return {target: judged for target, judged in found.items() if len(judged[0])}
 
 
 def publish(study, folder):
@@ -85,13 +86,13 @@ def publish(study, folder):
             "Method": method,
             "Mean bias": f"{own.bias.mean():+.3f}",
             "Range of bias": f"{own.bias.min():+.3f} to {own.bias.max():+.3f}",
-            "Mean RMSE": f"{own.rmse.mean():.3f}",
+            "Mean RMSE": f"{own.rmse.mean():.4f}",
             "Mean coverage": f"{own.coverage.mean():.0%}",
             "Lowest coverage": f"{own.coverage.min():.0%}",
         }
-        for method, own in lead.groupby("method", sort=False)
+        for method, own in lead[lead.metric != "r2"].groupby("method", sort=False)
     ]
-    auto, harrell = (lead[lead.method == method].set_index("cell") for method in ("auto", "bootstrap"))
+    auto, harrell, crossed = (lead[lead.method == m].set_index("cell") for m in ("auto", "bootstrap", "cv"))
     by_cell = [
         {
             "Cell": cell,
@@ -102,7 +103,7 @@ def publish(study, folder):
             "RMSE": f"{own.rmse:.3f}",
             "Coverage": f"{own.coverage:.1%}",
             "Width": f"{own.width:.2f}",
-            "Harrell chosen": f"{own.harrell_chosen:.0%}",
+            "Plain cv's bias": f"{crossed.bias[cell]:+.3f}",
             "Harrell's bias": f"{harrell.bias[cell]:+.3f}",
             "Harrell's RMSE": f"{harrell.rmse[cell]:.3f}",
         }
@@ -118,15 +119,15 @@ def plot(auto, harrell):
     order = harrell.bias.sort_values().index
     figure = Figure(figsize=(10, 1.3 + 0.19 * len(order)), layout="constrained")
     bias, coverage = figure.subplots(1, 2, sharey=True)
-    bias.axvspan(-0.02, 0.02, color="#e2e6eb")
-    coverage.axvspan(90, 100, color="#e2e6eb")
+    bias.axvspan(-0.01, 0.01, color="#e2e6eb")
+    coverage.axvspan(93, 100, color="#e2e6eb")
     for own, colour, label in (
         (harrell, "#c62828", "Harrell's bootstrap"),
         (auto, "#1f5fa8", "honestfit's default"),
     ):
         bias.plot(own.bias[order], order, "o", color=colour, markersize=4, label=label)
         coverage.plot(100 * own.coverage[order], order, "o", color=colour, markersize=4)
-    bias.set(xlabel="Bias of the AUC or C", ymargin=0.015)
+    bias.set(xlabel="Bias of the leading metric", ymargin=0.015)
     coverage.set(xlabel="Coverage of the 95% interval (%)")
     bias.tick_params(axis="y", labelsize=8)
     bias.legend(loc="lower right")

@@ -3,7 +3,11 @@
 from dataclasses import dataclass
 
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
+from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.worlds import BEPS, GUSTO, IMPACT, ROTTERDAM, TBI, WILMS, Real, World
 
@@ -21,6 +25,8 @@ SLOW_MODELS = {
     "imputed": {"missing": "impute"},
     "multiply imputed": {"missing": "multiple"},
     "forest": {"model": RandomForestClassifier(15, min_samples_leaf=5), "resamples": 100},  # half, for time
+    "tree": {"model": DecisionTreeClassifier(min_samples_leaf=5), "resamples": 100},
+    "SelectKBest": {"model": make_pipeline(SelectKBest(k=8), GaussianNB()), "resamples": 100},
     "5 neighbours": {"model": KNeighborsClassifier(5), "resamples": 100},
 }
 
@@ -203,6 +209,8 @@ CONFIRMING = [
     _cell("imputed", 120, 6, 0.4, "strong", "correlated", holes=0.2),
     _cell("multiply imputed", 110, 4, 0.35, "weak", holes=0.15),
     _cell("forest", 110, 12, 0.45, "weak"),
+    _cell("tree", 120, 10, 0.4, "strong"),
+    _cell("SelectKBest", 72, 100, 0.5, "strong"),
     _cell("5 neighbours", 90, 8, 0.5, "strong"),
     _cell("plain", 80, 14, 0.55, "strong", outcome="survival"),
     _cell("plain", 240, 6, 0.35, "strong", outcome="competing"),

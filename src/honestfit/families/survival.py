@@ -230,7 +230,9 @@ class SurvivalFamily(Family):
             )
 
     def baseline(self, outcome: Any, weights: Vector, links: Matrix, whole: bool) -> Baseline:
-        times = np.union1d(self.horizons, regular_grid(outcome.time.max()) if whole else [])
+        times = np.array(self.horizons, float)
+        if whole:
+            times = np.union1d(times, regular_grid(outcome.time.max()))
         return baseline_at(times, outcome, weights, links[0], whole, efron=False)
 
     def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:

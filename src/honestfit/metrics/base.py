@@ -122,7 +122,14 @@ def _within(scored: Scored, compute: Compute, rows: bytes) -> Any:
 
 
 def _taken(scored: Scored, rows: bytes) -> Scored:
-    return scored.take(np.frombuffer(rows, np.intp))
+    """The views of a resample share their predictions, and so what is worked out from those."""
+    positions = np.frombuffer(rows, np.intp)
+    predictions = scored.predictions.once(_predictions_taken, rows)
+    return Scored(scored.outcome.take(positions), predictions, scored.weights.take(positions, axis=1))
+
+
+def _predictions_taken(predictions: Predictions, rows: bytes) -> Predictions:
+    return predictions.take(np.frombuffer(rows, np.intp))
 
 
 def by_chance(compute: Compute) -> Compute:

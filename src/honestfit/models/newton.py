@@ -15,6 +15,9 @@ TOLERANCE = 1e-10  # on the gain that is left, relative to the loss
 REUSE = 1e-3  # the information matrix is kept while each step cuts the gain that is left to this share
 RUNAWAY = 0.1  # a last step that gains nothing, yet moves a link this far, is heading for infinity
 CREEPING = 0.25  # on the way to infinity, each step leaves 1/e of the gain
+# On that way, with these shares of the loss left to gain, a step goes so many more times its length.
+# The last steps are always plain ones, so the fit ends where it would have.
+LEAPS, LEAP = (1e3 * TOLERANCE, 1e-3), 4.0
 SINGULAR = 1e-7
 MOST_CUTS = 50  # of a step that loses, each to a quarter
 
@@ -56,7 +59,11 @@ def newton(
                 is_fresh = True
             if cautious and (pivot < SINGULAR or (iteration > 2 and gain > CREEPING * gain_before)):
                 break
-            gain_before, loss_before, finished = gain, loss, gain < TOLERANCE * (loss + 0.1)
+            creeps = not cautious and 0 < CREEPING * gain_before < gain
+            leaps = creeps and LEAPS[0] * (loss + 0.1) < gain < LEAPS[1] * loss
+            add_scaled(step, LEAP * leaps, step)
+            gain_before = 0.0 if leaps else gain  # after a leap the information is out of date
+            loss_before, finished = loss, gain < TOLERANCE * (loss + 0.1)
             for _ in range(MOST_CUTS):
                 for i in range(size):
                     trial[i] = link[i]
