@@ -16,18 +16,19 @@ QUICK_MODELS = {
     "Firth": {"penalty": "firth"},
     "top-5": {"select": "top-5"},
 }
+FEWER = {"resamples": 50}  # for time
 SLOW_MODELS = {
     "lasso": {"penalty": "lasso"},
-    "ridge": {"penalty": "ridge"},
-    "elastic net": {"penalty": "elastic-net"},
     "backward": {"select": "backward"},
     "top-10 ridge": {"select": "top-10", "penalty": "ridge"},
-    "imputed": {"missing": "impute"},
-    "multiply imputed": {"missing": "multiple"},
-    "forest": {"model": RandomForestClassifier(15, min_samples_leaf=5), "resamples": 100},  # half, for time
-    "tree": {"model": DecisionTreeClassifier(min_samples_leaf=5), "resamples": 100},
-    "SelectKBest": {"model": make_pipeline(SelectKBest(k=8), GaussianNB()), "resamples": 100},
-    "5 neighbours": {"model": KNeighborsClassifier(5), "resamples": 100},
+    "forest": {"model": RandomForestClassifier(15, min_samples_leaf=5), "resamples": 100},
+    "ridge": FEWER | {"penalty": "ridge"},
+    "elastic net": FEWER | {"penalty": "elastic-net"},
+    "imputed": FEWER | {"missing": "impute"},
+    "multiply imputed": FEWER | {"missing": "multiple"},
+    "tree": FEWER | {"model": DecisionTreeClassifier(min_samples_leaf=5)},
+    "SelectKBest": FEWER | {"model": make_pipeline(SelectKBest(k=8), GaussianNB())},
+    "5 neighbours": FEWER | {"model": KNeighborsClassifier(5)},
 }
 
 

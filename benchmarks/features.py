@@ -4,6 +4,7 @@ The peer is timed on a few refits, and that is scaled to the number of refits th
 """
 
 import argparse
+import functools
 import re
 import tempfile
 from pathlib import Path
@@ -43,69 +44,94 @@ FEATURES = {  # the sizes, the options, the peer
         {"missing": "impute"},
         make_pipeline(IterativeImputer(max_iter=1), LogisticRegression()),
     ),
-    "Clusters": (TALL, {"cluster": "patient"}, "lrm"),
+    "Clusters": (TALL, {"cluster": "visitor"}, "lrm"),
     "Centres": (TALL, {"by": "centre"}, "lrm"),
     "Subgroups": (TALL, {"subgroups": "centre"}, "lrm"),
     "Outside data, shrunk": (TALL, {"external": True, "shrink": True}, "lrm"),
     "50 permutations": (MIDDLING, {"permutations": 50}, "lrm"),
-    "Compare two": (TALL, {"compare": True}, "lrm"),
+    "Compare two": (TALL, {"job": "compare"}, "lrm"),
     "Cox": (TALL, {"model": "cox"}, "cph"),
     "Cox at a horizon": (TALL, {"model": "cox", "horizon": 0.6}, "cph"),
     "Lasso Cox": (WIDE, {"model": "cox", "penalty": "lasso"}, "lasso"),
     "Linear": (TALL, {"model": "linear"}, "ols"),
+    "Competing risks": (TALL, {"competing": 2, "horizon": 0.6}, None),
+    "Three horizons": (TALL, {"model": "cox", "horizon": (0.2, 0.4, 0.6)}, "cph"),
+    "Multinomial": (TALL, {"model": "multinomial"}, "multinom"),
+    "Ordinal": (TALL, {"model": "ordinal"}, "lrm"),
+    "Weights": (TALL, {"weights": "weight"}, "lrm"),
+    "Threshold by a rule": (TALL, {"threshold": "youden"}, "lrm"),
+    "Multiple imputation": (MIDDLING, {"missing": "multiple"}, None),
+    "Importance": (TALL, {"importance": True}, "lrm"),
+    "Learning curve": (TALL, {"learning_curve": True}, "lrm"),
+    "Best of three": (TALL, {"job": "best"}, "lrm"),
+    "Evaluate": (TALL, {"job": "evaluate"}, None),
+    "Update": (TALL, {"job": "update"}, "lrm"),
+    "Sample size": ([(0, 8), (0, 30)], {"job": "size"}, None),
     "Random forest": (MIDDLING, {"model": FOREST}, FOREST),
-    "Noise study": ([(40, 20), (200, 100)], {"noise": True}, None),
+    "Noise study": ([(40, 20), (100, 50)], {"job": "noise"}, None),
 }
+EQUATION = "-1.5 + 0.9*x1 + 0.7*x2 - 0.5*x3"
 
 
 def table(rows, columns, options):
     """The table, the columns that the peer needs, and the formula."""
-    rng, outcome = (
-        np.random.default_rng(7),
-        {"cox": "survival", "linear": "linear"}.get(str(options.get("model"))),
+    rng, model = np.random.default_rng(7), options.get("model")
+    outcome = (
+        model if model in ("linear", "multinomial", "ordinal") else "survival" if model == "cox" else "binary"
     )
-    own = World(columns, 0.25, "strong", "correlated", outcome or "binary").draw(rows, rng).round(5)
-    own = own.drop(columns="true_time", errors="ignore")
+    world = World(columns, 0.25, "strong", "correlated", "competing" if "competing" in options else outcome)
+    own = world.draw(rows or 1, rng).round(5).drop(columns="true_time", errors="ignore")
     own = own.assign(time=own.time + 1e-5) if "time" in own else own
     names = [name for name in own if name[0] == "x"]
     if "missing" in options:
         own[names[:4]] = own[names[:4]].mask(rng.random((rows, 4)) < 0.1)
     left, right = "Surv(time, y)" if "time" in own else "y", " + ".join(names) if columns < 100 else "."
-    extras = {"patient": np.arange(rows) // 3, "centre": np.arange(rows) % 10} if columns < 100 else {}
+    row = np.arange(len(own))
+    extras = {"visitor": row // 3, "centre": row % 10, "weight": 1 + row % 4} if columns < 100 else {}
     return own.assign(**extras), own, f"{left} ~ {right}"
+
+
+def other_job(job, frame, formula, path):
+    """As a Python call, and as a command's arguments."""
+    rows, size = len(frame), sum(name[0] == "x" for name in frame)
+    if job == "noise":
+        words = ["noise", "--rows", rows, "--events", rows // 2, "--predictors", size]
+        return lambda: honestfit.noise_study(rows, rows // 2, size), words
+    if job == "size":
+        words = ["size", "--parameters", size, "--event-rate", 0.2, "--auc", 0.8]
+        return lambda: honestfit.sample_size(parameters=size, event_rate=0.2, auc=0.8), words
+    if job in ("evaluate", "update"):
+        model = honestfit.published("y", log_odds=EQUATION)
+        model.save(saved := path.with_name("published.json"))
+        return lambda: getattr(honestfit, job)(frame, model), [job, path, saved]
+    models = [formula.replace("x1 + ", "", 1), formula]
+    if job == "best":
+        models.append(formula.replace("x2 + ", "", 1))
+    return lambda: honestfit.compare(frame, models), ["compare", path, *models]
 
 
 def calls(frame, formula, options, folder):
     """The feature as a Python call, and as a command's arguments."""
     frame.to_csv(path := folder / "data.csv", index=False)
-    options = dict(options)
-    if options.pop("noise", False):
-        rows, size = len(frame), sum(name[0] == "x" for name in frame)
-        words = ["noise", "--rows", rows, "--events", rows // 2, "--predictors", size]
-        return lambda: honestfit.noise_study(rows, rows // 2, size), words
-    if options.pop("compare", False):
-        models = [formula.replace("x1 + ", "", 1), formula]
-        return lambda: honestfit.compare(frame, models), ["compare", path, *models]
-    files = (
-        {"external": path}
-        if "external" in options
-        else {"report": folder / "r.html"}
-        if "report" in options
-        else {}
-    )
-    words = [flag(k) if v is True else f"{flag(k)}={v}" for k, v in (options | files).items()]
-    wants_report, options = (
-        options.pop("report", False),
-        options | {"external": frame if "external" in files else None},
-    )
+    if "job" in options:
+        return other_job(options["job"], frame, formula, path)
+    options, words = dict(options), ["validate", path, formula]
+    report = options.pop("report", None) and folder / "report.html"
+    for name, value in (options | {"external": options.get("external") and path, "report": report}).items():
+        if value:
+            written = ",".join(map(str, value)) if isinstance(value, tuple) else value
+            words.append(flag(name) if value is True else f"{flag(name)}={written}")
+    if "external" in options:
+        options["external"] = frame
 
     def call():
         result = honestfit.validate(frame, formula, **options)
-        if wants_report:
-            result.save_report(files["report"])
+        if report:
+            result.save_report(report)
+        str(result)  # some figures are worked out only when they are shown
         return result
 
-    return call, None if options.get("model") is FOREST else ["validate", path, formula, *words]
+    return call, None if options.get("model") is FOREST else words
 
 
 def refits(found):
@@ -117,11 +143,16 @@ def refits(found):
     return sum(each)
 
 
-def peer_seconds(peer, frame, formula):
+@functools.cache
+def r_seconds(peer, formula, rows, columns, model):
+    """For one refit, found once for all the features that share a table."""
+    frame = table(rows, columns, {"model": model})[1]
+    count = 30 if frame.size < 5000 else 3
+    return in_r(peer, frame, formula, count) / count
+
+
+def estimator_seconds(peer, frame):
     """For one refit."""
-    if isinstance(peer, str):
-        count = 30 if frame.size < 5000 else 3
-        return in_r(peer, frame, formula, count) / count
     x, y, rng = frame.drop(columns="y"), frame.y, np.random.default_rng(0)
     return seconds(
         lambda: clone(peer).fit(x.iloc[rows := rng.integers(len(y), size=len(y))], y[rows]).predict_proba(x)
@@ -132,13 +163,17 @@ def measure(name, rows, columns, options, peer, folder):
     frame, own, formula = table(rows, columns, options)
     call, words = calls(frame, formula, options, folder)
     found = []
-    python = seconds(lambda: found.append(call()))
+    python = seconds(lambda: found.append(call()), patience=1)
     whole, memory = command(*words) if words else (np.nan, np.nan)
-    theirs = np.nan if peer is None else peer_seconds(peer, own, formula) * refits(found[0])
+    theirs = np.nan
+    if isinstance(peer, str):
+        theirs = r_seconds(peer, formula, rows, columns, options.get("model")) * refits(found[0])
+    elif peer is not None:
+        theirs = estimator_seconds(peer, own) * refits(found[0])
     peer = f"R {peer}" if isinstance(peer, str) else "" if peer is None else "scikit-learn"
     figures = {"Python (s)": f"{python:.3g}", "Command (s)": f"{whole:.3g}", "Peak (MB)": f"{memory:.0f}"}
     figures |= {"Peer": peer, "Peer (s)": f"{float(f'{theirs:.3g}'):g}", "Ratio": f"{theirs / python:.1f}"}
-    return {"Feature": name, "Table": f"{rows:,} x {columns:,}"} | {
+    return {"Feature": name, "Table": f"{rows:,} x {columns:,}" if rows else f"{columns} parameters"} | {
         k: v.replace("nan", "") for k, v in figures.items()
     }
 

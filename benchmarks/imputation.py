@@ -1,21 +1,10 @@
-"""Imputation: its honesty on noise, the coverage of pooled intervals, and its speed.
-
-Run `python -m benchmarks.imputation noise coverage wide`, or `... mice FILE` with Rscript and mice on the
-PATH. FILE is Pima.tr2 from R's MASS, as CSV. Times are CPU seconds on one core.
-"""
-
-import subprocess
-import sys
-import time
-from pathlib import Path
+"""Multiple imputation: its honesty on noise, and the coverage of pooled intervals."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import honestfit
-from honestfit.models.matching import CYCLES
-from honestfit.models.multiple import IN_A_RESAMPLE
 
 QUIET = {"jobs": 1, "progress": False}
 TRUTH = pd.Series({"x1": 0.6, "x2": -0.4, "x3": 0.3, "arm=b": 0.5, "arm=c": -0.5})
@@ -68,42 +57,6 @@ def coverage(tables=500, rows=300):
         print(pd.DataFrame({"covered": covered, "bias": bias}).T.round(3), flush=True)
 
 
-def cpu_seconds(call, runs=2):
-    """The least of a few runs, as the first may compile."""
-    times = []
-    for _ in range(runs):
-        started = time.process_time()
-        call()
-        times.append(time.process_time() - started)
-    return min(times)
-
-
-def mice(file, resamples=200, in_r=8):
-    """R only imputes and fits; our time also has the final model, the predictions and the metrics."""
-    frame = pd.read_csv(file)
-    options = {"missing": "multiple", "method": "bootstrap", "resamples": resamples, **QUIET}
-    ours = cpu_seconds(lambda: honestfit.validate(frame, "type ~ .", **options).model)
-    line = ["Rscript", Path(__file__).with_suffix(".R"), file, *map(str, (in_r, IN_A_RESAMPLE, CYCLES))]
-    theirs = resamples * float(subprocess.check_output(line))
-    print(f"honestfit {ours:.2f} s, mice and glm {theirs:.1f} s: {theirs / ours:.0f} times")
-
-
-def wide(rows=80):
-    def seconds(x, **more):
-        return cpu_seconds(lambda: honestfit.validate(x, y=y, penalty="lasso", **few, **more, **QUIET))
-
-    y, few = np.arange(rows) % 2, {"resamples": 100, "repeats": 5}
-    for columns in (2000, 4000):
-        rng = np.random.default_rng(0)
-        x = rng.standard_normal((rows, columns))
-        complete = seconds(x)
-        imputed = seconds(np.where(rng.random(x.shape) < 0.1, np.nan, x), missing="impute")
-        print(f"{columns} columns: {imputed:.1f} s against {complete:.1f} s, {imputed / complete:.1f} times")
-
-
 if __name__ == "__main__":
-    if sys.argv[1:2] == ["mice"]:
-        mice(sys.argv[2])
-    else:
-        for name in sys.argv[1:]:
-            {"noise": noise, "coverage": coverage, "wide": wide}[name]()
+    noise()
+    coverage()

@@ -1,5 +1,5 @@
 # Times an R peer on a CSV file: Rscript peers.R PEER FILE FORMULA RESAMPLES. Prints the seconds.
-suppressMessages({library(rms); library(glmnet); library(survival); library(logistf)})
+suppressMessages({library(rms); library(glmnet); library(survival); library(logistf); library(nnet)})
 arguments <- commandArgs(trailingOnly = TRUE)
 peer <- arguments[1]
 frame <- read.csv(arguments[2], stringsAsFactors = TRUE)
@@ -9,7 +9,7 @@ formula <- as.formula(gsub("factor\\((\\w+)\\)", "\\1", arguments[3]))
 
 by_rms <- function(fit) function(count) validate(fit(formula, data = frame, x = TRUE, y = TRUE), B = count)
 
-# The other peers only refit and predict; they are not charged for computing any metric.
+# But for CSC, the other peers only refit and predict; they are not charged for computing any metric.
 by_loop <- function(refit) function(count) for (i in seq_len(count)) refit(sample(nrow(frame), replace = TRUE))
 
 by_glmnet <- function(alpha) {
@@ -19,7 +19,40 @@ by_glmnet <- function(alpha) {
   by_loop(function(rows) predict(cv.glmnet(x[rows, ], y[rows], family = family, alpha = alpha), x, s = "lambda.min"))
 }
 
+by_grouped_glmnet <- function() {
+  y <- factor(eval(formula[[2]], frame))
+  x <- as.matrix(frame[setdiff(names(frame), all.vars(formula[[2]]))])
+  by_loop(function(rows) {
+    while (min(table(y[rows])) < 4) rows <- sample(nrow(frame), replace = TRUE) # or glmnet stops
+    predict(cv.glmnet(x[rows, ], y[rows], family = "multinomial", type.multinomial = "grouped"), x, s = "lambda.min")
+  })
+}
+
+# For mgus2, at 240 months
+by_csc <- function() {
+  suppressMessages({library(riskRegression); library(prodlim)})
+  frame <<- na.omit(frame[all.vars(formula)])
+  frame$status <<- match(frame$first, c("censored", "progression", "death")) - 1
+  by_loop(function(rows) {
+    drawn <<- frame[rows, ]
+    fit <- CSC(Hist(months, status) ~ age + sex + mspike + hgb, data = drawn)
+    for (scored in list(drawn, frame)) {
+      Score(list(fit), Hist(months, status) ~ 1, scored, times = 240, cause = 1, se.fit = FALSE, null.model = FALSE)
+    }
+  })
+}
+
+# With as many imputations and cycles as honestfit makes in a resample
+by_mice <- function() by_loop(function(rows) {
+  imputed <- mice::mice(frame[rows, ], m = 5, maxit = 10, method = "pmm", printFlag = FALSE)
+  rowMeans(sapply(mice::complete(imputed, "all"), function(table) coef(glm(formula, binomial, table))))
+})
+
 run <- switch(peer,
+  "multinomial lasso" = by_grouped_glmnet(),
+  multinom = by_loop(function(rows) predict(multinom(formula, frame[rows, ], trace = FALSE), frame, "probs")),
+  CSC = by_csc(),
+  mice = by_mice(),
   lrm = by_rms(lrm),
   cph = by_rms(cph),
   ols = by_rms(ols),

@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
@@ -15,16 +14,22 @@ from threadpoolctl import threadpool_limits
 
 import honestfit
 from benchmarks import DATA, GUSTO_FORMULA, noise_table, show
+from benchmarks.speed import MGUS
 from benchmarks.timing import command, seconds
 from benchmarks.worlds import World
-from honestfit.core.options import Options
-from honestfit.core.predictions import Predictions
-from honestfit.families.cox import Survival
-from honestfit.metrics.base import Scored
-from honestfit.metrics.discrimination import harrell_c
-from honestfit.tables.files import load
 
 UCLA = ["validate", DATA / "ucla_admissions.csv", "admit ~ gre + gpa + factor(rank)"]
+FIRST_RUNS = {
+    "Logistic, UCLA": ["ucla_admissions.csv", UCLA[2]],
+    "Cox, GBSG": ["gbsg.csv", "Surv(rfstime, status) ~ age + size + nodes", "--horizon=1000"],
+    "Lasso, colon": ["alon_colon.csv.gz", "y", "--penalty=lasso", "--event=t"],
+    "Lasso Cox, GBSG": ["gbsg.csv", "Surv(rfstime, status) ~ age + size + nodes", "--penalty=lasso"],
+    "Competing risks, mgus2": ["mgus2.csv", MGUS, "--competing=death", "--horizon=240"],
+    "Multinomial, BEPS": ["beps.csv", "vote", "--model=multinomial"],
+    "Ordinal, TBI": ["tbi_ordinal.csv", "gos", "--model=ordinal"],
+    "Ordinal lasso, TBI": ["tbi_ordinal.csv", "gos", "--model=ordinal", "--penalty=lasso", "--resamples=10"],
+    "Multiple imputation, Pima": ["pima_missing.csv", "type", "--missing=multiple"],
+}
 RNG = np.random.default_rng(0)
 
 
@@ -32,50 +37,30 @@ def whole(*arguments, **settings):
     return "{:.2f} s, {:.0f} MB".format(*command(*arguments, **settings))
 
 
+def first_runs(folder):
+    """With nothing compiled yet, and then again."""
+    for name, words in FIRST_RUNS.items():
+        fresh = os.environ | {"NUMBA_CACHE_DIR": str(folder / name)}
+        first, again = (whole("validate", DATA / words[0], *words[1:], environment=fresh) for _ in range(2))
+        yield f"{name}: first run; later runs", f"{first}; {again}"
+
+
 def commands(folder):
-    fresh = os.environ | {"NUMBA_CACHE_DIR": str(folder / "cache")}
-    yield "UCLA, first run", whole(*UCLA, environment=fresh)
-    yield "UCLA", whole(*UCLA, environment=fresh)
-    lasso = ["y", "--penalty=lasso"]
-    fresh = os.environ | {"NUMBA_CACHE_DIR": str(folder / "another cache")}
-    yield (
-        "Lasso, colon, first run",
-        whole("validate", DATA / "alon_colon.csv.gz", *lasso, "--event=t", environment=fresh),
-    )
-    for name, event in [("alon_colon", "t"), ("golub", "AML"), ("gravier", "poor")]:
-        yield (
-            f"Lasso, {name}",
-            whole("validate", DATA / f"{name}.csv.gz", *lasso, "--event", event, environment=fresh),
-        )
+    yield "`--help`", whole("--help")
+    command(*UCLA, "--save-model", model := folder / "model.json")
+    yield "`predict` from a saved model", whole("predict", UCLA[1], model)
     west, report = ["validate", DATA / "gusto_west.csv", GUSTO_FORMULA], folder / "report.html"
     command(*west, "--report", report)
     yield "GUSTO West", whole(*west)
     yield "GUSTO West with the report", whole(*west, "--report", report)
+    yield "GUSTO West with the Word report", whole(*west, "--report", folder / "report.docx")
     yield "GUSTO with the report", whole("validate", DATA / "gusto.csv.gz", GUSTO_FORMULA, "--report", report)
     yield "That report's size", f"{report.stat().st_size / 1e6:.2f} MB"
 
 
-def large_files(folder):
-    for rows in (100_000, 1_000_000):
-        World(19).draw(rows, RNG).round(4).to_csv(path := folder / "large.csv", index=False)
-        yield f"A CSV of {rows:,} x 20", whole("validate", path, "y")
-    ours, plain = (
-        seconds(lambda: load(path, Options()), patience=9),
-        seconds(lambda: pd.read_csv(path), patience=9),
-    )
-    yield "Reading that file", f"{ours:.2f} s, {ours / plain:.2f} x `pandas.read_csv`"
-
-
-def calls(_):
-    wide = noise_table(53, 1000, 28, seed=0)
-    yield "`auc_adjust` on 53 x 1,000", f"{seconds(lambda: honestfit.auc_adjust(wide, 'y ~ .')):.2f} s"
-    for rows in (10_000, 100_000):
-        outcome = Survival.of(
-            1.0 * (RNG.random(rows) < 0.5), RNG.random(rows), np.zeros(rows, np.intp), np.nan
-        )
-        scores, ones = RNG.random((1, rows)), np.ones((1, rows))
-        taken = seconds(lambda o=outcome, s=scores, w=ones: harrell_c(Scored(o, Predictions(s), w)), runs=31)
-        yield f"Concordance of {rows:,} rows", f"{1000 * taken:.2f} ms"
+def large_file(folder):
+    World(19).draw(1_000_000, RNG).round(4).to_csv(path := folder / "large.csv", index=False)
+    yield "A CSV of 1,000,000 x 20", whole("validate", path, "y")
 
 
 def through_scikit_learn(_):
@@ -85,7 +70,7 @@ def through_scikit_learn(_):
             53,
             1000,
         ),
-        "Forest of 50 trees, 500 x 10": (RandomForestClassifier(50), 500, 10),
+        "Forest of 20 trees, 500 x 10": (RandomForestClassifier(20), 500, 10),
     }
     for name, (model, rows, columns) in cases.items():
         frame = noise_table(rows, columns, rows // 2, seed=0)
@@ -97,11 +82,11 @@ def through_scikit_learn(_):
 
         def ours(jobs, model=model, frame=frame):
             return seconds(
-                lambda: honestfit.validate(frame, model=model, method="bootstrap", jobs=jobs), patience=15
+                lambda: honestfit.validate(frame, model=model, method="bootstrap", jobs=jobs), patience=5
             )
 
         with threadpool_limits(1):
-            plain = seconds(bare, patience=15)
+            plain = seconds(bare, patience=5)
         yield (
             name,
             f"{ours(1) / plain:.2f} x the bare loop's {plain:.1f} s on one core, "
@@ -111,5 +96,5 @@ def through_scikit_learn(_):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        parts = (commands, large_files, calls, through_scikit_learn)
+        parts = (first_runs, commands, large_file, through_scikit_learn)
         show({"Work": w, "Measured": m} for part in parts for w, m in part(Path(folder)))

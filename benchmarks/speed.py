@@ -7,65 +7,77 @@ import numpy as np
 import pandas as pd
 
 import honestfit
-from benchmarks import DATA, GUSTO_FORMULA, noise_table, show
+from benchmarks import DATA, GUSTO_FORMULA, ROTTERDAM_FORMULA, noise_table, show
 from benchmarks.timing import in_r, seconds
+from benchmarks.worlds import BEPS, World
 
 RESAMPLES = 200
-PEERS = {"lrm": "rms::validate", "cph": "rms::validate", "ols": "rms::validate"}
-PEERS |= {"logistf": "logistf", "step": "glm and step"}
+PEERS = {  # the name, and the resamples that it is timed on: a slow loop's time is scaled up from a few
+    **dict.fromkeys(["lrm", "cph", "ols"], ("rms::validate", RESAMPLES)),
+    **dict.fromkeys(["lasso", "elastic-net", "ridge"], ("cv.glmnet", 20)),
+    "multinomial lasso": ("cv.glmnet", 5),
+    "logistf": ("logistf", RESAMPLES),
+    "step": ("glm and step", RESAMPLES),
+    "multinom": ("multinom", RESAMPLES),
+    "CSC": ("CSC and Score", 50),
+    "mice": ("mice and glm", 20),
+}
 BIRTHWT = "low ~ age + lwt + factor(race) + smoke + ptl + ht + ui + ftv"
-ROTTERDAM = "Surv(rtime, recur) ~ age + meno + size + grade + nodes + pgr + er + hormon + chemo"
 PRESSURE = GUSTO_FORMULA.replace(" + sysbp", "").replace("day30", "sysbp")
+TBI = "gos ~ age + motor + factor(pupils) + sysbp"
+MGUS = "Surv(months, first == 'progression') ~ age + sex + mspike + hgb"
+TALL = World(24, 0.25, "strong", "correlated").draw(3000, np.random.default_rng(7))
 WIDE = noise_table(53, 1000, 28, seed=0)
 WIDE_TIMES = noise_table(60, 1000, 40, seed=0).assign(time=np.random.default_rng(1).exponential(size=60))
-LASSO = {"penalty": "lasso"}
+LASSO, LINEAR, MULTINOMIAL = {"penalty": "lasso"}, {"model": "linear"}, {"model": "multinomial"}
 
 CASES = [  # the work, its data, formula and options, the peer, the target
     ("Logistic, UCLA 400 x 6", "ucla_admissions.csv", "admit ~ gre + gpa + factor(rank)", {}, "lrm", 25),
-    ("Logistic, GUSTO West 2,188 x 19", "gusto_west.csv", GUSTO_FORMULA, {}, "lrm", 25),
-    ("Logistic, GUSTO 40,830 x 19", "gusto.csv.gz", GUSTO_FORMULA, {}, "lrm", 100),
-    ("Tuned lasso, 53 x 1,000", WIDE, "y ~ .", LASSO, "lasso", 10),
-    ("Tuned lasso, Golub 72 x 7,129", "golub.csv.gz", "y ~ .", LASSO | {"event": "AML"}, "lasso", 10),
+    ("Logistic, GUSTO West 2,188 x 19", "gusto_west.csv", GUSTO_FORMULA, {}, "lrm", 60),
+    ("Logistic, GUSTO 40,830 x 19", "gusto.csv.gz", GUSTO_FORMULA, {}, "lrm", 200),
+    ("Cox, Rotterdam 2,982 x 10", "rotterdam.csv", ROTTERDAM_FORMULA, {}, "cph", 30),
+    ("Linear, GUSTO West 2,188 x 18", "gusto_west.csv", PRESSURE, LINEAR, "ols", 25),
+    ("Linear, GUSTO 40,830 x 18", "gusto.csv.gz", PRESSURE, LINEAR, "ols", 25),
+    ("Tuned lasso, 3,000 x 24", TALL, "y ~ .", LASSO, "lasso", 30),
+    ("Tuned lasso, 53 x 1,000", WIDE, "y ~ .", LASSO, "lasso", 41),
+    ("Tuned lasso, Golub 72 x 7,129", "golub.csv.gz", "y ~ .", LASSO | {"event": "AML"}, "lasso", 26),
     ("Tuned elastic net, 53 x 1,000", WIDE, "y ~ .", {"penalty": "elastic-net"}, "elastic-net", 10),
     ("Tuned ridge, 53 x 1,000", WIDE, "y ~ .", {"penalty": "ridge"}, "ridge", 10),
+    ("Tuned lasso Cox, 60 x 1,000", WIDE_TIMES, "Surv(time, y) ~ .", LASSO, "lasso", 5),
     ("Firth, birthwt 189 x 10", "birthwt.csv", BIRTHWT, {"penalty": "firth"}, "logistf", 10),
     ("Backward, birthwt 189 x 10", "birthwt.csv", BIRTHWT, {"select": "backward"}, "step", 10),
-    ("Cox, Rotterdam 2,982 x 10", "rotterdam.csv", ROTTERDAM, {}, "cph", 10),
-    ("Tuned lasso Cox, 60 x 1,000", WIDE_TIMES, "Surv(time, y) ~ .", LASSO, "lasso", 5),
+    ("Competing risks, mgus2", "mgus2.csv", MGUS, {"competing": "death", "horizon": 240}, "CSC", 30),
+    ("Ordinal, TBI", "tbi_ordinal.csv", TBI, {"model": "ordinal"}, "lrm", 20),
+    ("Multinomial, BEPS", "beps.csv", BEPS.formula, MULTINOMIAL, "multinom", 20),
     (
-        "Linear, Pima 532 x 7",
-        "pima.csv",
-        "glu ~ npreg + bp + skin + bmi + ped + age",
-        {"model": "linear"},
-        "ols",
-        25,
+        "Multinomial lasso, tissues",
+        "tissues.csv.gz",
+        "tissue ~ .",
+        MULTINOMIAL | LASSO,
+        "multinomial lasso",
+        10,
     ),
-    ("Linear, GUSTO West 2,188 x 18", "gusto_west.csv", PRESSURE, {"model": "linear"}, "ols", 25),
-    ("Linear, GUSTO 40,830 x 18", "gusto.csv.gz", PRESSURE, {"model": "linear"}, "ols", 25),
+    ("Multiple imputation, Pima", "pima_missing.csv", "type ~ .", {"missing": "multiple"}, "mice", 30),
 ]
 
 
 def measure(work, data, formula, options, peer, target):
-    frame = pd.read_csv(DATA / data) if isinstance(data, str) else data
+    frame, (name, timed) = pd.read_csv(DATA / data) if isinstance(data, str) else data, PEERS[peer]
 
-    def ours(**more):
-        return honestfit.validate(frame, formula, resamples=RESAMPLES, **options, **more)
+    def ours(resamples=RESAMPLES):
+        return honestfit.validate(frame, formula, method="bootstrap", resamples=resamples, **options)
 
-    ours()
-    both, one, auto = (
-        seconds(lambda more=more: ours(**more), runs=15)
-        for more in ({"method": "bootstrap"}, {"method": "bootstrap", "jobs": 1}, {})
-    )
-    theirs = in_r(peer, frame, formula, RESAMPLES)
+    ours(resamples=2)
+    before = seconds(ours, runs=15, patience=2)  # on both sides, as a shared machine's speed drifts
+    theirs = in_r(peer, frame, formula, timed) * RESAMPLES / timed
+    own = (before + seconds(ours, runs=15, patience=2)) / 2
     return {
         "Work": work,
-        "Peer": f"`{PEERS.get(peer, 'cv.glmnet')}`",
+        "Peer": f"`{name}`",
         "Peer (s)": f"{theirs:.3g}",
-        "Ours (s)": f"{both:.3g}",
-        "Ratio": f"{theirs / both:.1f}" + " (missed)" * (theirs / both < target),
+        "Ours (s)": f"{own:.3g}",
+        "Ratio": f"{theirs / own:.1f}" + (" (missed)" if theirs / own < target else ""),
         "Target": target,
-        "Ratio on one core": f"{theirs / one:.1f}",
-        "Default `auto` (s)": f"{auto:.3g}",
     }
 
 

@@ -1,4 +1,4 @@
-"""Clocks for a call, a command and an R peer. Rscript, with rms, glmnet and logistf, must be on the PATH."""
+"""Clocks for a call, a command and an R peer. Rscript, with the peers, must be on the PATH."""
 
 import statistics
 import subprocess

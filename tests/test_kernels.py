@@ -7,10 +7,13 @@ import sys
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import expit
 
 import honestfit
+from honestfit.core.sorting import order_of
 from honestfit.families.binary import Binary
 from honestfit.families.likelihood import loss_and_residual
 from honestfit.models.newton import information
@@ -61,3 +64,12 @@ def test_a_first_run_gives_the_result_of_later_runs(tmp_path):
 
 if __name__ == "__main__":
     print(json.dumps(results()))
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(st.lists(st.floats() | st.integers(0, 40).map(lambda k: 1 + k * 2.0**-52), max_size=40))
+def test_the_order_is_exact_even_of_numbers_that_differ_in_their_last_bits(values):
+    values = np.array([values, values[::-1]])
+    orders = order_of(values)
+    assert (np.sort(orders) == np.arange(values.shape[1])).all()
+    np.testing.assert_array_equal(np.take_along_axis(values, orders, 1), np.sort(values))

@@ -58,6 +58,20 @@ def test_a_version_1_file_of_each_family_opens_whole(family, tmp_path):
     assert before | {"written_by": ""} == after | {"written_by": ""}
 
 
+def test_only_competing_risks_need_numba_to_predict(tmp_path):
+    script = """
+import sys
+from honestfit.cli import main
+for model in sys.argv[3:]:
+    main(["predict", sys.argv[1], model, "--out", sys.argv[2]])
+    print("numba" in sys.modules)
+"""
+    names = ["binary", "survival", "continuous", "multinomial", "ordinal", "competing-risks"]
+    files = [VERSION_1 / "rows.csv", tmp_path / "risks.csv", *(VERSION_1 / f"{name}.json" for name in names)]
+    printed = subprocess.check_output([sys.executable, "-c", script, *files], text=True).split()
+    assert [word for word in printed if word in ("True", "False")] == ["False"] * 5 + ["True"]
+
+
 def test_the_published_schema_is_the_real_one(saved):
     published = json.loads((ROOT / "docs" / "model.schema.json").read_text())
     assert published == json.loads(json.dumps(schema()))

@@ -13,6 +13,7 @@ import honestfit
 from honestfit.families.binary import Binary
 from honestfit.families.continuous import Continuous
 from honestfit.families.cox import Survival
+from honestfit.models.dropping import Dropping
 from honestfit.models.elastic_net import ElasticNet
 from honestfit.models.firth import firth
 from honestfit.models.problem import Problem, from_scratch, maximum_likelihood
@@ -261,3 +262,17 @@ def test_a_wide_table_is_imputed_from_each_resamples_rows_and_the_closest_column
         x.assign(y=y), "y ~ .", select="top-1", missing="impute", **FEW | {"resamples": drawn}
     )
     assert (result.auc.apparent, result.auc.estimate) == approx(plain_harrell(impute_and_fit, y, drawn))
+
+
+@pytest.mark.parametrize("kind", ["logistic", "cox", "linear"])
+def test_a_fit_without_a_column_is_the_same_from_the_fit_with_it(kind):
+    frame = table(kind)
+    frame = frame.assign(x1=1e3 * frame.x1 + 2e4, x2=frame.x2 + frame.x1)
+    own, counts = problem(kind, frame), np.bincount(draws(300, 1)[0], minlength=300) * 1.0
+    dropping = Dropping(own, counts, np.ones(4, bool), from_scratch(own, counts))
+    for position, name in enumerate(X, 1):
+        found = dropping.fit_without(np.arange(4) == position)
+        others = [other for other in X if other != name]
+        expected = theirs(kind, frame.loc[frame.index.repeat(counts)], others)
+        assert found.coefficients[1:] == approx(expected, rel=1e-5)
+        assert found.loss == approx(from_scratch(problem(kind, frame, others), counts).loss, rel=1e-10)

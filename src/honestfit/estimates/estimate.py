@@ -12,7 +12,7 @@ from honestfit.core.arrays import Indices, Remembers, Vector, cached
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.full_size import at_full_size
-from honestfit.estimates.intervals import averaging, replicates, spread, widening
+from honestfit.estimates.intervals import averaging, replicates, selects_predictors, spread, widening
 from honestfit.estimates.limits import Limits, Sample, limits
 from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
 from honestfit.metrics.base import Metric, Scored
@@ -69,6 +69,7 @@ class Assessment(Remembers):
     metrics: Sequence[Metric]
     methods: Sequence[str]  # all that were run
     doubts: Sequence[str] = ()  # about Harrell's estimate
+    is_chosen: bool = False  # from among several models, in each fold
 
     @classmethod
     def of(cls, evidence: Evidence, metrics: Sequence[Metric], methods: Sequence[str]) -> "Assessment":
@@ -124,14 +125,20 @@ class Assessment(Remembers):
         apparent = value_of(self.lead, self.evidence.apparent)
         return float(overfitting(apparent, self.lead_estimate, self.cases.family.chance))
 
+    @cached
+    def selects(self) -> bool:
+        return self.is_chosen or selects_predictors(self.options)
+
     @property
     def widening(self) -> float:
-        return widening(self.evidence, self.overfit)
+        return widening(self.overfit, self.selects)
 
     @cached
     def own_widening(self) -> float:
         """For the intervals of the estimates themselves, which average over any repeats."""
-        return self.widening * (averaging(self.evidence) if self.method == "cv" else 1)
+        if self.method != "cv" or self.selects:
+            return self.widening
+        return self.widening * averaging(self.evidence.refits["cv"].repeats)
 
     def sample(self, rows: Indices | None = None) -> Sample:
         if rows is None:

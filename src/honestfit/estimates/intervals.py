@@ -60,27 +60,27 @@ def spread(values: Matrix) -> Vector:
         return np.where(enough, np.sqrt(mean_defined((values - mean_defined(values)) ** 2)), np.nan)
 
 
-def widening(evidence: Evidence, overfit: float) -> float:
+def widening(overfit: float, selects: bool) -> float:
     """The factor on a variance, because the rows that test one fit have trained the others.
 
     `overfit` is optimism's share of the apparent gain.
     """
-    return 1 + (WIDENING_AFTER_SELECTION if _selects(evidence.options) else WIDENING) * overfit
+    return 1 + (WIDENING_AFTER_SELECTION if selects else WIDENING) * overfit
 
 
-def averaging(evidence: Evidence) -> float:
+def averaging(repeats: Sequence[Repeat]) -> float:
     """The share of one repeat's variance that is left in cross-validation's mean over the repeats.
 
     It is below 1 where much of a row's score is down to chance, as in a forest or a saturated fit.
     """
-    repeats = evidence.refits["cv"].repeats
     scores = np.array([repeat.ranked.predictions.score.ravel() for repeat in repeats])
-    if _selects(evidence.options) or not scores.any():
+    if not scores.any():
         return 1
     shared = scores.mean(axis=0).var() / scores.var(axis=1).mean()
     return float(np.clip(shared, *STEADY) / STEADY[1]) ** 2
 
 
-def _selects(options: Options) -> bool:
+def selects_predictors(options: Options) -> bool:
+    """As a built-in model may, or a pipeline with one of scikit-learn's selectors."""
     parts = options.model.get_params().values() if hasattr(options.model, "get_params") else []
     return options.selects or any(hasattr(part, "get_support") for part in parts)

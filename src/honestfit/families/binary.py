@@ -9,31 +9,24 @@ import numpy as np
 from honestfit.core.arrays import Indices, Matrix, Vector, expit, logit
 from honestfit.core.compiled import implements
 from honestfit.core.errors import InputError
-from honestfit.core.folds import most_folds
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.core.series import decay, log_one_plus
 from honestfit.families import likelihood
+from honestfit.families.class_labels import ClassLabels
 from honestfit.families.family import AT_THRESHOLD, FEWEST_CASES, Family, Noise, Outcome, StoredOutcome
 from honestfit.families.status import Status
 from honestfit.formula.evaluate import Columns
 from honestfit.formula.syntax import Expression, Name, source
 
 
-class Binary(NamedTuple):
+class _BinaryFields(NamedTuple):
     y: Vector  # 1 for the event, else 0
 
-    @property
-    def has_intercept(self) -> bool:
-        return True
 
-    @property
-    def has_scale(self) -> bool:
-        return False
-
-    @property
-    def classes(self) -> Vector:
-        return self.y
+class Binary(ClassLabels, _BinaryFields):
+    __slots__ = ()
+    has_intercept = True
 
     @property
     def events(self) -> int:
@@ -47,21 +40,6 @@ class Binary(NamedTuple):
     def rivals(self) -> int:
         return len(self.y) - self.events
 
-    def take(self, rows: Indices) -> "Binary":
-        return Binary(self.y[rows])
-
-    def moved(self, source: Indices) -> "Binary":
-        return self.take(source)
-
-    def plain(self) -> None:
-        return None
-
-    def target(self, rows: Indices) -> Any:
-        return self.y[rows].astype(int)
-
-    def most_folds(self, units: Indices) -> int:
-        return most_folds(units, self.y)
-
     def rank_keys(self) -> tuple[Vector, Indices]:
         return np.zeros(len(self.y)), np.zeros(len(self.y), np.intp)
 
@@ -70,9 +48,6 @@ class Binary(NamedTuple):
 
     def link(self, expected: Matrix) -> Matrix:
         return logit(expected)
-
-    def deviance(self, loss: float, rows: float) -> float:
-        return 2 * loss
 
 
 @dataclass(frozen=True, eq=False)

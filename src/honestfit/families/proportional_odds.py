@@ -5,16 +5,16 @@ of being past the cut below it, of not being past the cut above it, and of 1 - e
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector, expit
 from honestfit.core.compiled import implements, inner, kernel
-from honestfit.core.folds import most_folds
 from honestfit.core.linear_algebra import add_scaled, cholesky, dot, solve, sum_of
 from honestfit.core.series import decay, log_one_plus
 from honestfit.families import likelihood
+from honestfit.families.class_labels import ClassLabels
 from honestfit.families.softmax import WORST_MISS
 
 NEVER = 1e9  # a cut beyond the classes that are present
@@ -24,53 +24,20 @@ MOST_TRIES = 200
 LONGEST_STEP = 4.0  # at first; it doubles with each that gains
 
 
-class Ordinal(NamedTuple):
+class _OrdinalFields(NamedTuple):
     y: Vector  # each row's class, counted from 0
     size: int  # the number of classes
 
-    @property
-    def has_intercept(self) -> bool:
-        return False
 
-    @property
-    def has_scale(self) -> bool:
-        return False
-
-    @property
-    def classes(self) -> Vector:
-        return self.y
-
-    @property
-    def events(self) -> None:
-        return None
+class Ordinal(ClassLabels, _OrdinalFields):
+    __slots__ = ()
+    has_intercept = False
 
     @property
     def effective_size(self) -> int:
         """Whitehead's: the rows of a measurement without ties that would tell as much."""
         shares = np.bincount(self.y.astype(np.intp)) / len(self.y)
         return round(len(self.y) * (1 - (shares**3).sum()))
-
-    @property
-    def rivals(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Indices) -> "Ordinal":
-        return self._replace(y=self.y[rows])
-
-    def moved(self, source: Indices) -> "Ordinal":
-        return self.take(source)
-
-    def plain(self) -> None:
-        return None
-
-    def target(self, rows: Indices) -> Any:
-        return self.y[rows].astype(int)
-
-    def most_folds(self, units: Indices) -> int:
-        return most_folds(units, self.y)
-
-    def deviance(self, loss: float, rows: float) -> float:
-        return 2 * loss
 
 
 class _Profile(NamedTuple):

@@ -6,24 +6,29 @@ of a column's coefficients is what glmnet's grouped penalty shrinks.
 
 import functools
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, Vector
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.compiled import implements, inner
-from honestfit.core.folds import most_folds
 from honestfit.core.linear_algebra import add_gram, add_scaled
 from honestfit.core.series import decay
 from honestfit.families import likelihood
+from honestfit.families.class_labels import ClassLabels
 
 WORST_MISS = -math.log(1e-5)  # in a tuning fold, as glmnet counts it
 
 
-class Multinomial(NamedTuple):
+class _MultinomialFields(NamedTuple):
     y: Vector  # each row's class, counted from 0
     links: int
     contrasts: Matrix  # by class and link
+
+
+class Multinomial(ClassLabels, _MultinomialFields):
+    __slots__ = ()
+    has_intercept = True
 
     @classmethod
     def of(cls, y: Vector, classes: int) -> "Multinomial":
@@ -35,46 +40,8 @@ class Multinomial(NamedTuple):
         return self.links + 1
 
     @property
-    def has_intercept(self) -> bool:
-        return True
-
-    @property
-    def has_scale(self) -> bool:
-        return False
-
-    @property
-    def classes(self) -> Vector:
-        return self.y
-
-    @property
-    def events(self) -> None:
-        return None
-
-    @property
     def effective_size(self) -> int:
         return int(np.unique(self.y, return_counts=True)[1].min())
-
-    @property
-    def rivals(self) -> int:
-        return len(self.y)
-
-    def take(self, rows: Indices) -> "Multinomial":
-        return self._replace(y=self.y[rows])
-
-    def moved(self, source: Indices) -> "Multinomial":
-        return self.take(source)
-
-    def plain(self) -> None:
-        return None
-
-    def target(self, rows: Indices) -> Any:
-        return self.y[rows].astype(int)
-
-    def most_folds(self, units: Indices) -> int:
-        return most_folds(units, self.y)
-
-    def deviance(self, loss: float, rows: float) -> float:
-        return 2 * loss
 
 
 class _Risks(NamedTuple):

@@ -96,7 +96,9 @@ def best_of(results: Mapping[str, Validation]) -> Validation:
     ]
     evidence = _with_folds(each[first], fits, lacking)
     metrics = [m for m in candidates[first].assessment.metrics if m.needs not in lacking]
-    validation = at_one_horizon(candidates[first].learner, Assessment(evidence, metrics, ["cv"]))
+    validation = at_one_horizon(
+        candidates[first].learner, Assessment(evidence, metrics, ["cv"], is_chosen=True)
+    )
 
     ranked = sorted(range(len(names)), key=lambda k: -np.nan_to_num(figures[k], nan=-np.inf))
     choice = Choice(
