@@ -186,3 +186,14 @@ def test_a_rule_is_refused_where_nothing_would_correct_for_it():
     for wrong in ("sensitivity=90", "best", "specificity"):
         with pytest.raises(InputError, match="between 0 and 1"):
             honestfit.validate(FRAME, threshold=wrong)
+
+
+def test_a_thresholds_intervals_hold_where_it_could_land_anywhere():
+    covered = []
+    for seed in range(40):
+        frame = noise(600, 2, 300, seed)
+        result = honestfit.validate(frame, threshold="youden", method="cv", repeats=3, jobs=1)
+        positive = np.mean(result.predict(noise(4000, 2, 0, 100)) >= result.threshold)
+        covered.append(result.sensitivity.low <= positive <= result.sensitivity.high)
+        covered.append(result.specificity.low <= 1 - positive <= result.specificity.high)
+    assert np.mean(covered) >= 0.95

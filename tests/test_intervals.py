@@ -211,3 +211,14 @@ def test_unos_c_rests_only_on_the_events_before_its_horizon():
     model = honestfit.published("Surv(time, status)", score="score")
     early, late = (model.evaluate(frame, horizon=time, metrics=["uno_c"]).uno_c for time in (0.03, 1))
     assert 1 - early.low > 2 * (1 - late.low)
+
+
+def test_groups_that_are_ranked_perfectly_claim_no_more_than_they_show():
+    frame = simulated(200, 1, signal=0).assign(group=np.resize(list("abcd"), 200))
+    frame["y"] = (frame.x1 > 0).astype(int)
+    nearest = frame[frame.group == "a"].x1.abs().nsmallest(4).index
+    frame.loc[nearest, "y"] = 1 - frame.y[nearest]
+    result = honestfit.validate(frame, "y ~ x1", subgroups="group", by="group", **FEW)
+    mixed, perfect = (result.subgroups.each[name].metrics["calibration_slope"] for name in "ab")
+    assert np.isfinite(mixed.low) and np.isnan(perfect.low)
+    assert result.centres.summary["auc"].high == 1

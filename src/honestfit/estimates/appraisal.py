@@ -13,7 +13,7 @@ from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Curve, Estimate
 from honestfit.estimates.intervals import reweighted, spread
 from honestfit.estimates.limits import Limits, Sample, limits
-from honestfit.estimates.methods import value_of
+from honestfit.estimates.methods import ranks_perfectly, value_of
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.evidence import Repeat
 
@@ -36,10 +36,10 @@ class Appraisal:
 
     def estimates(self, metrics: Sequence[Metric]) -> list[Estimate]:
         estimates = []
-        is_separated = any(m.is_ranking and value_of(m, self.scored) > 1 - 1e-12 for m in metrics)
+        is_separated = ranks_perfectly(metrics, self.scored)
         for metric, found in self._intervals(metrics).items():
             value, low, high, centre, error = map(float, (value_of(metric, self.scored), *found))
-            if is_separated and metric.needs == "link":  # no resample holds a case that says how sure to be
+            if is_separated and metric.needs == "link":
                 low = high = math.nan
             estimates.append(Estimate(metric, math.nan, value, low, high, for_pooling=(centre, error)))
         return estimates

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Remembers, Vector, cached
+from honestfit.core.arrays import Indices, Remembers, Vector, cached, mean_defined
+from honestfit.core.checks import Rule
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.full_size import at_full_size
 from honestfit.estimates.intervals import averaging, replicates, selects_predictors, spread, widening
 from honestfit.estimates.limits import Limits, Sample, limits
-from honestfit.estimates.methods import METHODS, corrected, overfitting, value_of
+from honestfit.estimates.methods import METHODS, corrected, overfitting, ranks_perfectly, value_of
+from honestfit.families.family import AT_THRESHOLD
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.evidence import Evidence, Refits
 
@@ -191,10 +193,25 @@ class Assessment(Remembers):
         wanted = [m for m in metrics if np.isfinite(estimates[m]).any()]
         if (solution := self.evidence.final.regression) and solution.separated:
             wanted = [m for m in wanted if m.needs != "link"]  # the links depend on where the fit stopped
+        if rows is not None and ranks_perfectly(metrics, self.scored):
+            wanted = [m for m in wanted if m.needs != "link"]
         sample, found = replace(self.sample(rows), widening=self.own_widening), {}
         for metric, values in (replicates(self.evidence, self.method, wanted) if wanted else {}).items():
             found[metric] = own = limits(metric, estimates[metric], spread(values), sample)
             if metric.is_ranking and metric.no_information and rows is None:
                 # Left-out rows can rank far below chance, but no model learns to rank new ones backwards.
                 found[metric] = own._replace(high=np.maximum(own.high, metric.no_information(self.scored)[0]))
+            elif (
+                self.method == "cv"
+                and metric.name in AT_THRESHOLD
+                and isinstance(self.options.threshold, Rule)
+            ):
+                found[metric] = self._towards_final_threshold(metric, own)
         return found
+
+    def _towards_final_threshold(self, metric: Metric, found: Limits) -> Limits:
+        """The folds' thresholds can lie far from the final one, and the limit on that side moves as far."""
+        on_all_rows = self.evidence.refits["cv"].measure([metric], ["original"])[metric]["original"]
+        gap = np.nan_to_num(value_of(metric, self.scored) - mean_defined(on_all_rows))
+        low, high = np.clip([found.low + min(gap, 0), found.high + max(gap, 0)], *metric.bounds)
+        return found._replace(low=low, high=high)

@@ -45,6 +45,11 @@ def value_of(metric: Metric, scored: Scored) -> Vector:
     return scored.once(metric.compute)[0]
 
 
+def ranks_perfectly(metrics: Sequence[Metric], scored: Scored) -> bool:
+    """No resample of such cases holds one that says how sure a model should be."""
+    return any(metric.is_ranking and value_of(metric, scored) > 1 - 1e-12 for metric in metrics)
+
+
 @dataclass(frozen=True)
 class Method:
     label: str

@@ -46,9 +46,11 @@ def summarise(centres: Sequence[Estimate], sizes: Sequence[int]) -> Summary:
             shares, errors = (values - least) / (most - least), errors / (most - least)
             pooled = random_effects(logit(shares), (errors / (shares * (1 - shares))) ** 2)
             figures = least + (most - least) * expit(pooled)
-            plain = np.average([c.estimate for c in compress(centres, defined)], weights=rows)
-            figures[[1, 3]] = np.minimum(figures[[1, 3]], plain)  # log odds cannot reach a perfect value
-            figures[[2, 4]] = np.maximum(figures[[2, 4]], plain)
+            # Log odds cannot reach a perfect value, so the limits take in the centres' plain mean and median.
+            own = [centre.estimate for centre in compress(centres, defined)]
+            plain = np.average(own, weights=rows), np.median(own)
+            figures[[1, 3]] = np.minimum(figures[[1, 3]], min(plain))
+            figures[[2, 4]] = np.maximum(figures[[2, 4]], max(plain))
         case Ratio():
             figures = np.exp(np.minimum(random_effects(np.log(values), (errors / values) ** 2), 700))
         case Distance(dimensions):  # noise raises every centre's, and so does not average out

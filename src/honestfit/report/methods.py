@@ -299,6 +299,8 @@ def _extras(result: Validation) -> Iterator[str]:
         )
     if isinstance(options.threshold, Rule):
         yield f"We took {rule_in_words(options.threshold)}, chosen anew from the rows of every resample."
+        if result.method == "cv":
+            yield "Its intervals also allow for the gap between the folds' thresholds and the final one."
     if options.permutations:
         within = f" within each {options.by}" if options.by else ""
         shuffles = count(options.permutations, "permutation")

@@ -54,7 +54,7 @@ class Refits:
     """The fits to one scheme's resamples, seen in these views:
 
     training   each fit on its own resample (bootstrap only)
-    original   each fit on all rows (bootstrap only)
+    original   each fit on all rows
     left_out   each fit on the rows that it did not see; for a pooled metric of folds, each repeat on all rows
     """
 
@@ -82,11 +82,11 @@ class Refits:
     def measure(self, metrics: Sequence[Metric], views: Sequence[str]) -> dict[Metric, Values]:
         """Each metric is measured once in each view."""
         new = [(metric, view) for metric in metrics for view in views if (metric, view) not in self._values]
-        if each := [(metric, view) for metric, view in new if not self._pools(metric)]:
+        if each := [(metric, view) for metric, view in new if not self._pools(metric, view)]:
             blocks = list(self._over_blocks(functools.partial(self._measure_block, each)))
             for k, wanted in enumerate(each):
                 self._values[wanted] = self._placed([(kept, values[k]) for kept, values in blocks if kept])
-        if pooled := [metric for metric, _ in new if self._pools(metric)]:
+        if pooled := [metric for metric, view in new if self._pools(metric, view)]:
 
             def measure(repeat: Repeat) -> list[Matrix]:
                 return [metric.compute(repeat.seen_by(metric)) for metric in pooled]
@@ -137,8 +137,12 @@ class Refits:
     def _align(self) -> Alignment | EachOutput | None:
         return None if self.final_link is None else alignment(self.final_link[0], self.cases.design.strata)
 
-    def _pools(self, metric: Metric) -> bool:
-        return isinstance(self.scheme, Folds) and (metric.pooled or not self.scheme.rankable)
+    def _pools(self, metric: Metric, view: str) -> bool:
+        return (
+            view == "left_out"
+            and isinstance(self.scheme, Folds)
+            and (metric.pooled or not self.scheme.rankable)
+        )
 
     def _measure_block(
         self, wanted: list[tuple[Metric, str]], block: range
