@@ -1,6 +1,7 @@
 """Cox models against lifelines and scikit-survival."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from lifelines import CoxPHFitter, KaplanMeierFitter
 from pytest import approx
@@ -19,6 +20,14 @@ def records(frame):
     return Surv.from_dataframe("status", "time", frame)
 
 
+def efrons_survival(frame, horizon):
+    hazard = 0
+    for time, dying in frame[(frame.status == 1) & (frame.time <= horizon)].groupby("time"):
+        at_risk = frame.relative[frame.time >= time].sum()
+        hazard += sum(1 / (at_risk - k / len(dying) * dying.relative.sum()) for k in range(len(dying)))
+    return np.exp(-hazard * frame.relative)
+
+
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize("strata", [None, "ward"])
 def test_coefficients_errors_and_risks_match_lifelines(ties, strata):
@@ -31,6 +40,9 @@ def test_coefficients_errors_and_risks_match_lifelines(ties, strata):
     assert list(table.coefficient) == approx(list(theirs.params_), abs=1e-5)
     assert list(table.standard_error) == approx(list(theirs.standard_errors_), abs=1e-5)
     survival = theirs.predict_survival_function(frame).loc[:1].iloc[-1]
+    if ties:  # the baseline of lifelines is Breslow's
+        scored = frame.assign(relative=theirs.predict_partial_hazard(frame), stratum=frame.get("ward", 0))
+        survival = pd.concat([efrons_survival(own, 1) for _, own in scored.groupby("stratum")])
     assert result.predict(frame) == approx(1 - survival[frame.index], abs=1e-5)
 
 
@@ -138,3 +150,29 @@ def test_only_cases_in_one_stratum_are_ranked(wards):
     outlasted = (time[:, None] < time) | ((time[:, None] == time) & (status == 0))
     pairs = (status[:, None] == 1) & outlasted & (ward[:, None] == ward)
     assert result.c_index.apparent == approx(np.mean(np.sign(score[:, None] - score)[pairs] / 2 + 0.5))
+
+
+def yearly(rows=4000):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal(rows)
+    time = np.ceil(rng.exponential(3 * np.exp(-0.6 * x)))
+    return pd.DataFrame({"x": x, "time": np.minimum(time, 5), "status": (time <= 5).astype(int)})
+
+
+@pytest.mark.parametrize("horizon", [1, 3])
+def test_times_in_whole_years_give_the_observed_risk_and_count_events_at_the_horizon(horizon):
+    frame = yearly()
+    result = honestfit.validate(
+        frame, "Surv(time, status) ~ x", horizon=horizon, method="bootstrap", resamples=2
+    )
+    assert result.predict(frame).mean() == approx((frame.time <= horizon).mean(), abs=0.005)
+    x, time = frame.x.to_numpy(), frame.time.to_numpy()
+    pairs = (time[:, None] <= horizon) & (time[:, None] < time)  # nobody is censored before the end
+    assert result.uno_c.apparent == approx((x[:, None] > x)[pairs].mean())
+
+
+def test_the_cross_validated_slope_is_the_same_at_any_horizon():
+    frame = lifetimes(60).assign(ward=np.resize(["a", "b"], 60))
+    formula, options = "Surv(time, status) ~ x1 + x2 + x3 + strata(ward)", {"method": "cv", "repeats": 2}
+    each = [honestfit.validate(frame, formula, horizon=horizon, **options) for horizon in (None, 0.3, 1.2)]
+    assert np.ptp([result.calibration_slope.estimate for result in each]) < 1e-6

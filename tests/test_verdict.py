@@ -263,3 +263,16 @@ def test_refusals_come_before_the_first_fit(monkeypatch, options, cause):
     monkeypatch.delattr(Regression, "fit")
     with pytest.raises(InputError, match=cause):
         honestfit.validate(simulated(303).assign(many=np.arange(303) % 101), "y ~ x1 + x2", **options)
+
+
+def test_an_update_says_that_its_refit_is_separated():
+    frame = simulated(300, signal=2)
+    frame["rare"] = ((frame.y == 1) & (frame.index % 12 == 0)).astype(int)
+    model = honestfit.published("y", log_odds="0.3*x1 + 0.3*x2 + 0.1*rare")
+    result = honestfit.update(frame, model, how="refit", resamples=10, repeats=1)
+    assert "separated by rare = 1" in said(result) and "how='slope'" in said(result)
+
+
+def test_nagelkerkes_r2_of_a_separated_resample_is_counted_and_left_out():
+    result = honestfit.validate(simulated(45, 7, signal=2), method="bootstrap", metrics="r2")
+    assert result.r2.undefined > 0 and result.r2.estimate > -100

@@ -15,7 +15,14 @@ from honestfit.estimates.auto import doubts_about_harrell, judges
 from honestfit.estimates.full_size import at_full_size
 from honestfit.estimates.intervals import averaging, replicates, selects_predictors, spread, widening
 from honestfit.estimates.limits import Limits, Sample, limits
-from honestfit.estimates.methods import METHODS, corrected, overfitting, ranks_perfectly, value_of
+from honestfit.estimates.methods import (
+    AT_FULL_SIZE,
+    METHODS,
+    corrected,
+    overfitting,
+    ranks_perfectly,
+    value_of,
+)
 from honestfit.families.family import AT_THRESHOLD
 from honestfit.metrics.base import Metric, Scored
 from honestfit.resampling.evidence import Evidence, Refits
@@ -110,6 +117,11 @@ class Assessment(Remembers):
     def takes_step(self) -> bool:
         """Whether cross-validation's figures are carried on to a fit to all rows."""
         return self.is_auto and self.method == "cv"
+
+    @property
+    def label(self) -> str:
+        """The method, for readers."""
+        return METHODS[self.method].label + (f", {AT_FULL_SIZE}" if self.takes_step else "")
 
     def figures(self, metrics: Sequence[Metric]) -> dict[Metric, Vector]:
         """Those that are reported."""

@@ -100,10 +100,7 @@ class CompetingFamily(SurvivalFamily):
     def baseline(self, outcome: Any, weights: Vector, links: Matrix, whole: bool) -> Baseline:
         steps = np.concatenate([_steps(horizon) for horizon in self.horizons])
         times = np.union1d(steps, regular_grid(outcome.time.max()) if whole else [])
-        each = [
-            baseline_at(times, outcome.only(k + 1), weights, link, whole, efron=True)
-            for k, link in enumerate(links)
-        ]
+        each = [baseline_at(times, outcome.only(k + 1), weights, link, whole) for k, link in enumerate(links)]
         return Baseline(np.concatenate([b.centres for b in each]), times, np.vstack([b.levels for b in each]))
 
     def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:

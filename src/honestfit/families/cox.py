@@ -163,14 +163,12 @@ def _held_out_loss(outcome: Survival, weights: Vector, held_out: Vector, link: V
 
 
 @kernel
-def log_hazards(
-    outcome: Survival, weights: Vector, link: Vector, times: Vector, strata: int, efron: bool
-) -> Matrix:
-    """The log cumulative hazard where the link is 0, by time (rising) and stratum: Breslow's, or Efron's."""
+def log_hazards(outcome: Survival, weights: Vector, link: Vector, times: Vector, strata: int) -> Matrix:
+    """The log cumulative hazard where the link is 0, by time (rising) and stratum, with Efron's ties."""
     sets, hazards = risk_sets(outcome, weights, link), np.zeros((len(times), strata))
-    efron_steps = np.zeros(len(sets.tops))
+    steps = np.zeros(len(sets.tops))
     for k, tie in enumerate(sets.ties):
-        efron_steps[tie] += sets.steps[k]
+        steps[tie] += sets.steps[k]
     total, reached = -np.inf, 0
     for tie in range(len(sets.tops) - 1, -1, -1):
         row = outcome.order[outcome.bounds[tie]]
@@ -178,9 +176,8 @@ def log_hazards(
         while reached < len(times) and times[reached] < outcome.time[row]:
             hazards[reached, stratum] = NO_HAZARD if total == -np.inf else total
             reached += 1
-        if sets.events[tie] > 0 and reached < len(times):
-            step = efron_steps[tie] if efron else sets.events[tie] / sets.at_risk[tie]
-            total = np.logaddexp(total, np.log(step) - sets.tops[tie])
+        if steps[tie] > 0 and reached < len(times):
+            total = np.logaddexp(total, np.log(steps[tie]) - sets.tops[tie])
         if outcome.opens[tie]:
             for later in range(reached, len(times)):
                 hazards[later, stratum] = NO_HAZARD if total == -np.inf else total

@@ -24,8 +24,6 @@ class RiskSets(NamedTuple):
     # By tie
     tops: Vector  # the highest link at risk
     carries: Vector  # what takes a sum from the scale of the tie before to this one's; 0 in a new stratum
-    at_risk: Vector
-    events: Vector  # weighted
     # By denominator
     ties: Indices
     shares: Vector
@@ -60,7 +58,7 @@ def risk_sets(outcome: Any, weights: Vector, link: Vector) -> RiskSets:
         inverses[k] = 1 / (at_risk[ties[k]] - shares[k] * dying[ties[k]])
         steps[k] = weight * inverses[k]
         loss -= weight * np.log(inverses[k])
-    return RiskSets(loss, risks, tops, carries, at_risk, events, ties, shares, inverses, steps)
+    return RiskSets(loss, risks, tops, carries, ties, shares, inverses, steps)
 
 
 @inner

@@ -233,7 +233,7 @@ class SurvivalFamily(Family):
         times = np.array(self.horizons, float)
         if whole:
             times = np.union1d(times, regular_grid(outcome.time.max()))
-        return baseline_at(times, outcome, weights, links[0], whole, efron=False)
+        return baseline_at(times, outcome, weights, links[0], whole)
 
     def predictions(self, links: Matrix, baseline: Baseline, strata: Indices) -> Predictions:
         link = links - baseline.centres[0]
@@ -324,15 +324,13 @@ def competing_in(options: Options) -> tuple[str, ...]:
     return () if options.competing == ("none",) else tuple(map(text_of, options.competing))
 
 
-def baseline_at(
-    times: Vector, outcome: Survival, weights: Vector, link: Vector, whole: bool, efron: bool
-) -> Baseline:
+def baseline_at(times: Vector, outcome: Survival, weights: Vector, link: Vector, whole: bool) -> Baseline:
     """With `whole`, a stratum has no level past its own follow-up."""
     centre = weights @ tamed(link[None])[0] / weights.sum()
     present = np.bincount(outcome.strata, weights)
     levels = np.zeros((0, len(present)))
     if len(times):
-        levels = log_hazards(outcome, weights, link - centre, times, len(present), efron)
+        levels = log_hazards(outcome, weights, link - centre, times, len(present))
         levels = np.where(present > 0, levels, levels[:, [present.argmax()]])
     if whole:
         levels[times[:, None] > _ends(outcome)] = np.nan

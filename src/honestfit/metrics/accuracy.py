@@ -10,6 +10,8 @@ from honestfit.metrics.base import Compute, Metric, Scored, by_chance, constant
 from honestfit.metrics.kinds import Mean
 from honestfit.metrics.moments import moments
 
+ABSURD = -100  # Nagelkerke's R2 falls exponentially, so one separated fit's would decide any mean
+
 
 def squared_error(scored: Scored) -> Vector:
     return moments(scored).squared_error
@@ -45,7 +47,8 @@ def null_log_loss(scored: Scored) -> Vector:
 
 def nagelkerke(scored: Scored) -> Vector:
     null = null_log_loss(scored)
-    return np.expm1(np.minimum(2 * (log_loss(scored) - null), 700)) / np.expm1(-2 * null)
+    found = np.expm1(np.minimum(2 * (log_loss(scored) - null), 700)) / np.expm1(-2 * null)
+    return np.where(found > ABSURD, found, np.nan)
 
 
 def _squared_error_by_chance(scored: Scored) -> Vector:

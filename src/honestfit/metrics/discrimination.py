@@ -95,7 +95,7 @@ def auc(scored: Scored) -> Vector:
 def _concordances(scored: Scored) -> Matrix:
     outcome: Any = scored.outcome
     ranked = scored.predictions
-    emphasis = np.nan_to_num(ratio(~(outcome.time >= outcome.horizon), outcome.uncensored**2))
+    emphasis = np.nan_to_num(ratio(~(outcome.time > outcome.horizon), outcome.uncensored**2))
     return _concordance(ranked.score, ranked.order, outcome, scored.weights, emphasis)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from honestfit.estimates.estimate import Estimate
-from honestfit.estimates.methods import METHODS
 from honestfit.report import grids, groups, notes, over_time
 from honestfit.report.participants import rows_in_words
 from honestfit.report.phrases import Section, figure, with_interval
@@ -25,7 +24,7 @@ def comparison_sections(comparison: Comparison) -> list[Section]:
         Section("", [*models, *notes.counts(first), *remarks]),
     ]
     if best:
-        words = f"Each on its own, by {METHODS[first.method].label}. Picking from these flatters the pick."
+        words = f"Each on its own, by {first.assessment.label}. Picking from these flatters the pick."
         found += [ranking(best), Section("Every model", [words], every_model)]
     if comparison.earlier:
         found.append(over_time.differences_over_time(comparison))

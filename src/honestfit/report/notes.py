@@ -40,16 +40,19 @@ def _about_the_model(result: Validation) -> Iterator[str]:
     if (columns := len(cases.design.columns)) in SHORTLIST and columns >= len(cases) / WIDE:
         predictors = f"these {columns} predictors"
         yield f"The estimate holds only if {predictors} were not picked beforehand on these rows."
-    if fit is None or result.update:
+    if fit is None:
         return
     if fit.separated:
         culprits = separators(cases, result.model)
         by = f" by {listing(culprits, 3)}" if culprits else ""
         remedies = [f"penalty={name!r}" for name in ("firth", "ridge") if name in cases.family.penalties]
+        remedy = "A smaller update, such as how='slope'," if result.update else " or ".join(remedies)
         yield (
             f"The outcome is separated{by}: some coefficients have no finite value, so calibration has no "
-            f"interval. {' or '.join(remedies)} keeps them finite."
+            f"interval. {remedy} keeps them finite."
         )
+    if result.update:
+        return
     if not fit.used[1:].any() and not cases.design.spec.offset:
         yield "The model fitted to all rows keeps no predictor, so it predicts the same for everyone."
     elif not (result.options.select or fit.strength or fit.used.all()):

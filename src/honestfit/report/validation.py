@@ -1,6 +1,5 @@
 """The sections of a validation, and of an evaluation on outside data."""
 
-from honestfit.estimates.methods import AT_FULL_SIZE, METHODS
 from honestfit.models.updating import LEVEL
 from honestfit.report import classes, further, grids, groups, notes, over_time
 from honestfit.report.model import model_sections
@@ -54,8 +53,7 @@ def methods_side_by_side(result: Validation) -> Section:
     for found in result.metrics.values():
         values = [found.apparent, *(found.by_method[method] for method in methods)]
         grid.append([found.metric.label, *(figure(value, found.metric) for value in values)])
-    step = f", {AT_FULL_SIZE}" if result.assessment.takes_step else ""
-    words = f"The estimates above are by {METHODS[result.method].label}{step}."
+    words = f"The estimates above are by {result.assessment.label}."
     return Section("Methods side by side", [words], grid)
 
 

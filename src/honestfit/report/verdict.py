@@ -95,8 +95,12 @@ def comparison_verdict(comparison: Comparison) -> str:
         sentences.append(f"Scored as published or saved, and never refitted: {', '.join(fixed)}.")
     if len(fixed) < len(comparison.results):
         which = "The other" if fixed else "All"
-        why = ", since it does not bear out Harrell's bootstrap here" if first.assessment.doubts else ""
-        sentences.append(f"{which} estimates are by {METHODS[first.method].label}{why}.")
+        why = (
+            ", since cross-validation does not bear out Harrell's bootstrap here"
+            if first.assessment.doubts
+            else ""
+        )
+        sentences.append(f"{which} estimates are by {first.assessment.label}{why}.")
     return " ".join([*sentences, *rows_in_use(first.cases)])
 
 
@@ -193,10 +197,10 @@ def _which_method(result: Validation) -> str:
         is_near = abs(harrell - result.lead.estimate) <= FAR_OFF
         judgement = "but was set aside" if is_near else "which cannot be trusted here"
         crossed = figure(assessment.by("cv"))
-        step = f" ({crossed}), {AT_FULL_SIZE}" if crossed != figure(result.lead.estimate) else ""
+        before = f" ({crossed})" if crossed != figure(result.lead.estimate) else ""
         return (
-            f"{estimate} is cross-validation's{step}. Harrell's bootstrap gives {figure(harrell)}, "
-            f"{judgement}: {' and '.join(assessment.doubts)}."
+            f"{estimate} is cross-validation's{before}, {AT_FULL_SIZE}. Harrell's bootstrap gives "
+            f"{figure(harrell)}, {judgement}: {' and '.join(assessment.doubts)}."
         )
     if assessment.is_auto:
         check = figure(assessment.by("cv"))

@@ -4,9 +4,12 @@ As they stand, the links give too low a slope: each fit's intercept leans away f
 and one wild fit outweighs all the others.
 """
 
+from typing import Any
+
 import numpy as np
 
 from honestfit.core.arrays import Indices, Matrix, Vector
+from honestfit.core.outliers import tamed
 from honestfit.core.predictions import Predictions
 
 CERTAIN = 18  # log odds of a risk of 0 or 1, as trees give
@@ -28,26 +31,37 @@ def standardised(predictions: Predictions, rows: Indices) -> Matrix:
 class Alignment:
     """Gives a fit's links the range and the mean, and nearly the spread, of the final model's."""
 
-    def __init__(self, final: Vector, strata: Indices) -> None:
+    def __init__(self, final: Vector, strata: Indices, has_intercept: bool) -> None:
         self.strata, self.sizes = strata, np.maximum(np.bincount(strata), 1)
-        self.low, self.high = final.min(), final.max()
-        low, high = np.quantile(final, [0.05, 0.95])
+        # Without an intercept a link's level is only the baseline's at some time, and must decide nothing.
+        self.keeps_level = has_intercept
+        own = self._levelled(final)
+        self.low, self.high = own.min(), own.max()
+        low, high = np.quantile(own, [0.05, 0.95])
         margin = WILD * (high - low) or np.inf
         self.usual = low - margin, high + margin
         self.has_wild = self.low < self.usual[0] or self.high > self.usual[1]
-        centred, self.spread = self._centred(final)
+        centred, self.spread = self._centred(own)
         self.means = final - centred
 
     def __call__(self, link: Vector, rows: Indices) -> Matrix:
         """`link` is one fit's for all rows, and `rows` are those wanted."""
-        centred, spread = self._centred(link.clip(self.low, self.high))
+        centred, spread = self._centred(self._levelled(link).clip(self.low, self.high))
         stretch = (self.spread / spread) ** TOWARDS_FINAL if spread > 1e-9 * self.spread else 0
         return (self.means[rows] + stretch * centred[rows])[None]
 
+    def _levelled(self, link: Vector) -> Vector:
+        return link if self.keeps_level else link - self._means(tamed(link[None])[0])
+
+    def _means(self, values: Vector) -> Any:
+        """That of each row's stratum."""
+        if len(self.sizes) == 1:
+            return values.mean()
+        return (np.bincount(self.strata, values) / self.sizes)[self.strata]
+
     def _centred(self, link: Vector) -> tuple[Vector, float]:
         usual = link.clip(*self.usual) if self.has_wild else link
-        has_strata = len(self.sizes) > 1
-        means = (np.bincount(self.strata, usual) / self.sizes)[self.strata] if has_strata else usual.mean()
+        means = self._means(usual)
         deviations = usual - means
         return link - means, float(np.sqrt(deviations @ deviations))
 
@@ -56,11 +70,11 @@ class EachOutput:
     """For links that run by row and then by output, such as the class."""
 
     def __init__(self, final: Matrix, strata: Indices) -> None:
-        self.each = [Alignment(own, strata) for own in final.T]
+        self.each = [Alignment(own, strata, True) for own in final.T]
 
     def __call__(self, link: Matrix, rows: Indices) -> Matrix:
         return np.dstack([align(own, rows) for align, own in zip(self.each, link.T, strict=True)])
 
 
-def alignment(final: Matrix, strata: Indices) -> Alignment | EachOutput:
-    return Alignment(final, strata) if final.ndim == 1 else EachOutput(final, strata)
+def alignment(final: Matrix, strata: Indices, has_intercept: bool) -> Alignment | EachOutput:
+    return Alignment(final, strata, has_intercept) if final.ndim == 1 else EachOutput(final, strata)

@@ -135,7 +135,9 @@ class Refits:
 
     @cached
     def _align(self) -> Alignment | EachOutput | None:
-        return None if self.final_link is None else alignment(self.final_link[0], self.cases.design.strata)
+        if self.final_link is None:
+            return None
+        return alignment(self.final_link[0], self.cases.design.strata, self.cases.outcome.has_intercept)
 
     def _pools(self, metric: Metric, view: str) -> bool:
         return (

@@ -65,6 +65,7 @@ class ComparisonResult(Findings[Comparison]):
             **first.cases.facts(),
             "seed": first.options.seed,
             "method": first.method,
+            "adjusted_to_all_rows": first.assessment.takes_step,
             "baseline": self.study.baseline,
             "differences": _as_dicts(self.differences),
         }

@@ -197,6 +197,7 @@ class Result(Performance[Validation]):
             **study.cases.facts(),
             "seed": study.options.seed,
             "method": self.method,
+            "adjusted_to_all_rows": assessment.takes_step,
             "resamples": assessment.refits.counts(),
             "schemes": {refits.scheme.name: refits.counts() for refits in assessment.all_refits},
             "metrics": self.metric_facts(),

@@ -14,7 +14,6 @@ from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.estimates.estimate import Assessment, Estimate
-from honestfit.estimates.methods import AT_FULL_SIZE, METHODS
 from honestfit.families import check_options
 from honestfit.metrics.calibration import SLOPE
 from honestfit.metrics.cutoffs import with_cutoffs
@@ -99,9 +98,7 @@ class Validation:
         if isinstance(self.learner, Fixed):
             return self.learner.model
         kept = selection.kept(self.assessment.evidence) if self.options.selects else None
-        method = METHODS[self.method].label
-        if self.assessment.takes_step:
-            method += f", {AT_FULL_SIZE}"
+        method = self.assessment.label
         performance = {
             "method": f"{method}, with the choice of model repeated" if self.choice else method,
             "rows": len(self.cases),
