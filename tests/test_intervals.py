@@ -214,7 +214,7 @@ def test_unos_c_rests_only_on_the_events_before_its_horizon():
 
 
 def test_groups_that_are_ranked_perfectly_claim_no_more_than_they_show():
-    frame = simulated(200, 1, signal=0).assign(group=np.resize(list("abcd"), 200))
+    frame = simulated(200, 2, signal=0).assign(group=np.resize(list("abcd"), 200))
     frame["y"] = (frame.x1 > 0).astype(int)
     nearest = frame[frame.group == "a"].x1.abs().nsmallest(4).index
     frame.loc[nearest, "y"] = 1 - frame.y[nearest]
