@@ -18,32 +18,38 @@ class Dropping:
 
     def fit_without(self, dropped: Mask) -> Solution:
         """From scratch where the answer is not unique, and so would depend on the start."""
-        problem, keep, outcome = self.problem, self.keep & ~dropped, self.problem.outcome
-        first = 0 if outcome.has_intercept else 1
-        if self.solution.separated or self.solution.rank < self.keep.sum() - first or keep.sum() < 2:
-            return from_scratch(problem.narrowed(keep), self.weights)
-
-        columns, means, scales = problem.once(_unit_columns)
-        coefficients = np.zeros((problem.links, len(keep)))
-        coefficients[:, self.keep] = self.solution.coefficients
-        start = self._link - (coefficients[:, dropped] * scales[dropped]) @ columns[dropped]
-        coefficients[:, 0] += coefficients[:, dropped] @ means[dropped]
-
-        free = np.flatnonzero(keep)[first:]
-        moves, losses, statuses = newton(
-            columns[None, free], outcome, self.weights[None], start.reshape(1, -1), True
-        )
-        if statuses[0] != CONVERGED:
-            return from_scratch(problem.narrowed(keep), self.weights)
-        changes = moves.reshape(problem.links, -1) / scales[free]
-        coefficients[:, free] += changes
-        coefficients[:, 0] -= changes @ means[free]
-        return Solution(problem.by_link(coefficients[:, keep].ravel()), losses[0], len(free))
+        problem, keep = self.problem, self.keep & ~dropped
+        kept, first = keep.nonzero()[0], 0 if problem.outcome.has_intercept else 1
+        if self._is_unique and len(kept) > 1:
+            columns, means, scales = problem.once(_unit_columns)
+            along, link = self._along_columns
+            start = link - along.compress(dropped, axis=1) @ columns.compress(dropped, axis=0)
+            free = columns.take(kept[first:], axis=0)
+            moves, losses, statuses = newton(
+                free[None], problem.outcome, self.weights[None], start.reshape(1, -1), True
+            )
+            if statuses[0] == CONVERGED:
+                moved = along.take(kept, axis=1)
+                moved[:, first:] += moves.reshape(len(along), -1)
+                moved /= scales[kept]
+                moved[:, 0] -= moved @ means[kept]
+                return Solution(problem.by_link(moved.ravel()), losses[0], len(free))
+        return from_scratch(problem.narrowed(keep), self.weights)
 
     @cached
-    def _link(self) -> Matrix:
-        link = self.problem.narrowed(self.keep).link(self.solution.coefficients)
-        return link.reshape(self.problem.links, -1)
+    def _is_unique(self) -> bool:
+        free = np.count_nonzero(self.keep) - (not self.problem.outcome.has_intercept)
+        return not self.solution.separated and self.solution.rank >= free
+
+    @cached
+    def _along_columns(self) -> tuple[Matrix, Matrix]:
+        """The solution as coefficients of the unit columns, and its link."""
+        columns, means, scales = self.problem.once(_unit_columns)
+        along = np.zeros((self.problem.links, len(columns)))
+        along[:, self.keep] = self.solution.coefficients
+        along[:, 0] += along @ means
+        along *= scales
+        return along, along @ columns + self.problem.offset
 
 
 def _unit_columns(problem: Problem) -> tuple[Matrix, Vector, Vector]:
