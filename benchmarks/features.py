@@ -7,6 +7,7 @@ import argparse
 import functools
 import re
 import tempfile
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -103,7 +104,8 @@ def other_job(job, frame, formula, path):
     if job in ("evaluate", "update"):
         model = honestfit.published("y", log_odds=EQUATION)
         model.save(saved := path.with_name("published.json"))
-        return lambda: getattr(honestfit, job)(frame, model), [job, path, saved]
+        call = model.evaluate if job == "evaluate" else functools.partial(honestfit.update, model=model)
+        return lambda: call(frame), [job, path, saved]
     models = [formula.replace("x1 + ", "", 1), formula]
     if job == "best":
         models.append(formula.replace("x2 + ", "", 1))
@@ -118,7 +120,7 @@ def calls(frame, formula, options, folder):
     options, words = dict(options), ["validate", path, formula]
     report = options.pop("report", None) and folder / "report.html"
     for name, value in (options | {"external": options.get("external") and path, "report": report}).items():
-        if value:
+        if value is not None:
             written = ",".join(map(str, value)) if isinstance(value, tuple) else value
             words.append(flag(name) if value is True else f"{flag(name)}={written}")
     if "external" in options:
@@ -189,5 +191,6 @@ def measure_all(pattern, folder):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", help="a pattern that the feature's name must hold")
+    warnings.filterwarnings("ignore", r"\[IterativeImputer")  # one cycle is all that it is given
     with tempfile.TemporaryDirectory() as folder:
         show(measure_all(parser.parse_args().only, Path(folder)))

@@ -25,6 +25,7 @@ from honestfit.estimates.methods import (
 )
 from honestfit.families.family import AT_THRESHOLD
 from honestfit.metrics.base import Metric, Scored
+from honestfit.metrics.catalogue import catalogue
 from honestfit.resampling.evidence import Evidence, Refits
 
 
@@ -87,6 +88,11 @@ class Assessment(Remembers):
             return assessment
         asked = {metric.name: metric for metric in metrics}
         deciding = [asked.get(metric.name, metric) for metric in judges(evidence)]
+        # The default metrics share most of the judges' work, so one pass over the resamples serves both.
+        defaults = catalogue(evidence.cases.family, evidence.options)[0]
+        corrected(
+            evidence, "bootstrap", [*deciding, *(m for m in defaults if m in metrics and m not in deciding)]
+        )
         return replace(assessment, doubts=doubts_about_harrell(evidence, deciding))
 
     @property

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, ratio, units_with
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cloglog, ratio, units_with
 from honestfit.core.compiled import implements, kernel
 from honestfit.core.linear_algebra import add_gram
 from honestfit.families import likelihood
@@ -96,7 +96,7 @@ class Survival(NamedTuple):
         return risk_of(link)
 
     def link(self, expected: Matrix) -> Matrix:
-        return log_hazard_of(expected)
+        return cloglog(expected)
 
     def deviance(self, loss: float, rows: float) -> float:
         return 2 * loss
@@ -105,10 +105,6 @@ class Survival(NamedTuple):
 def risk_of(log_hazard: Matrix) -> Matrix:
     """The risk by a time, from the log cumulative hazard there."""
     return -np.expm1(-np.exp(np.minimum(log_hazard, 50)))
-
-
-def log_hazard_of(risk: Matrix) -> Matrix:
-    return np.log(-np.log1p(-np.clip(risk, 1e-8, 1 - 1e-8)))
 
 
 def uncensored(status: Vector, time: Vector, weights: Vector, until: Vector) -> Vector:

@@ -56,9 +56,12 @@ def _made_plain(scored: Scored) -> Scored | None:
     if (found := scored.outcome.plain()) is None:
         return None
     outcome, weights = found
-    risks = scored.predictions.expected
-    predictions = replace(scored.predictions, link=None if risks is None else logit(risks), aligned=None)
-    return Scored(outcome, predictions, scored.weights * weights, scored.size)
+    return Scored(outcome, scored.predictions.once(_on_log_odds), scored.weights * weights, scored.size)
+
+
+def _on_log_odds(predictions: Predictions) -> Predictions:
+    risks = predictions.expected
+    return replace(predictions, link=None if risks is None else logit(risks), aligned=None)
 
 
 Compute = Callable[[Scored], Any]  # gives a number for each fit, or for a curve a row of numbers

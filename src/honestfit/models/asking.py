@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector
+from honestfit.core.arrays import Matrix, Vector, cloglog
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
-from honestfit.families.cox import log_hazard_of
 from honestfit.models.parts import has_learned
 
 
@@ -64,7 +63,7 @@ def _ask_survival(estimator: Any, inputs: Any, family: Family) -> Predictions:
     if family.horizon is None or curves is None:
         return Predictions(predicted, predicted if _gives_log_hazard(last) else None)
     risks = np.array([[1 - _steps_at(curve.x, curve.y, family.horizons) for curve in curves]])
-    return Predictions(predicted, log_hazard_of(risks), risks)
+    return Predictions(predicted, cloglog(risks), risks)
 
 
 def _layers(estimator: Any) -> Iterator[Any]:
