@@ -112,7 +112,7 @@ class Risks(Truth):
         for _ in range(100):
             risk = expit(beta @ x)
             step = np.linalg.solve((x * risk * (1 - risk)) @ x.T, x @ (self.y - risk))
-            beta += step
+            beta += step / max(1, np.abs(step).max() / 2)  # a full step can overshoot for a separated fit
             if np.abs(step).max() < 1e-4:
                 break
         slope = beta[1] / (high - low)
