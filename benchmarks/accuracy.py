@@ -84,7 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", choices=["tuning", "standard", "confirming"], default="confirming")
     parser.add_argument("--only", default="", help="a pattern that a cell's name must hold")
-    parser.add_argument("--seed", type=int, default=4)
+    parser.add_argument("--seed", type=int, default=5)
     parser.add_argument("--jobs", type=int, default=-1)
     arguments = parser.parse_args()
     folder = OUTPUT / f"accuracy-{arguments.cells}-{arguments.seed}"

@@ -15,7 +15,7 @@ CLEAR_OF_CHANCE = (1, 2)  # in standard errors: a ranking takes none of the step
 # A corrected estimate's variance is multiplied by 1 + k x optimism's share of the apparent gain
 WIDENING = 2
 WIDENING_AFTER_SELECTION = 3  # a lucky predictor is picked in every fold
-STEADY = (0.25, 0.7)  # where the repeats share less of their scores than the second, some error averages out
+STEADY = (0.32, 0.7)  # where the repeats share less of their scores than the second, some error averages out
 LONG_TAILS = 1.21  # a further factor, for a metric whose errors have them
 
 # The errors that a sample may have missed, as a share of a bad one
