@@ -25,7 +25,7 @@ class Call:
     function: str
     arguments: Sequence[Any]  # a Path is an upload, and a Call gives a model
     keywords: Mapping[str, Any]
-    of: "Call | None" = None  # the model, if the function is its method
+    of: Call | None = None  # the model, if the function is its method
 
     def make(self) -> Any:
         arguments = [each.make() if isinstance(each, Call) else each for each in self.arguments]

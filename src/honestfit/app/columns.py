@@ -41,7 +41,7 @@ def read(path: str, given: dict[str, Any]) -> Reading:
     return Reading(len(table.frame), columns, list(table.notes))
 
 
-def _described(table: "Table", name: str, options: Options) -> Described:
+def _described(table: Table, name: str, options: Options) -> Described:
     from honestfit.tables.identifiers import is_identifier
     from honestfit.tables.interpret import interpret
 

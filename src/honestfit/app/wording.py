@@ -91,5 +91,5 @@ def _values(found: re.Match[str]) -> list[str]:
         return [found["plain"]] if found["plain"] else []
     try:
         return [as_word(ast.literal_eval(found["value"])), *re.findall(r"'(.*?)'", found["others"] or "")]
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return [found["value"]]

@@ -37,7 +37,7 @@ class Progress(NamedTuple):
 
 
 class Task:
-    def __init__(self, worker: "_Worker") -> None:
+    def __init__(self, worker: _Worker) -> None:
         self.worker, self.progress = worker, Progress()
         self.cancelled = False
         self.answer: Any = None
@@ -79,7 +79,7 @@ class Workers:
             connection.send(work)
             while isinstance(message := connection.recv(), Progress):
                 task.progress = message
-        except (EOFError, OSError):
+        except EOFError, OSError:
             message, is_sound = InputError(CANCELLED if task.cancelled else CRASHED), False
         if isinstance(message, InputError):
             task.refusal = message

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, cached, renumber
+from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, renumber
 from honestfit.families import Family, Outcome
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.evaluate import Columns
@@ -43,7 +44,7 @@ class Account:
     @classmethod
     def of(
         cls, table: Table, in_use: Mask, missing: dict[str, int], family: Family, responses: Columns
-    ) -> "Account":
+    ) -> Account:
         """What can be said of any rows, whether a model is fitted to them or judged on them."""
         return cls(
             table.path,
@@ -96,7 +97,7 @@ class Cases(Remembers):
     def events(self) -> int | None:
         return self.outcome.events
 
-    @cached
+    @cached_property
     def is_weighted(self) -> bool:
         return bool((self.weights != 1).any())
 
@@ -115,11 +116,11 @@ class Cases(Remembers):
         rows = np.split(np.argsort(column.values, kind="stable"), column.counts().cumsum())
         return {level: own for level, own in zip(column.levels, rows, strict=False) if len(own)}
 
-    def take(self, rows: Indices) -> "Cases":
+    def take(self, rows: Indices) -> Cases:
         design, outcome, units = self.design.take(rows), self.outcome.take(rows), renumber(self.units[rows])
         return Cases(self.formula, self.family, design, outcome, units, self.weights[rows])
 
-    def coded_as(self, spec: DesignSpec) -> "Cases":
+    def coded_as(self, spec: DesignSpec) -> Cases:
         return replace(self, design=replace(self.design, spec=spec))
 
     def facts(self) -> dict[str, Any]:

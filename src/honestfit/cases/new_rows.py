@@ -52,7 +52,7 @@ class Template:
     labels: Mapping[str, str] = field(default_factory=dict)  # variable labels, which often give the unit
 
     @classmethod
-    def of(cls, cases: Cases) -> "Template":
+    def of(cls, cases: Cases) -> Template:
         design, no_rows = cases.design, np.zeros(0)
         ranges = {name: rounded_range(c.values) for name, c in design.columns.items() if not c.levels}
         columns = {name: replace(column, values=no_rows) for name, column in design.columns.items()}

@@ -30,7 +30,7 @@ def with_flags(sentences: str, given: Collection[str] = ()) -> str:
             return flag(name)
         try:
             word = as_word(ast.literal_eval(found["value"]))
-        except (SyntaxError, ValueError):
+        except SyntaxError, ValueError:
             return found[0]
         quoted = f"'{word}'" if word in (".", ",") else shlex.quote(word)  # lest it be read as punctuation
         return f"{flag(name)} {quoted}" + (found["others"] or "").replace("'", "")

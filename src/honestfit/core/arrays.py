@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,26 +12,11 @@ Matrix = NDArray[np.float64]  # one resample, or one column of a design, to a ro
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-T = TypeVar("T")
-
-
-class cached(Generic[T]):
-    """Like functools.cached_property, which in Python 3.11 makes all threads queue on one lock."""
-
-    def __init__(self, compute: Callable[[Any], T]) -> None:
-        self.compute = compute
-        self.__doc__ = compute.__doc__
-
-    def __get__(self, instance: Any, owner: type) -> T:
-        if instance is None:
-            return self  # type: ignore[return-value]
-        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
-
 
 class Remembers:
     """Does work that several of its readers need only once."""
 
-    def once(self, compute: Callable[..., T], *arguments: Any) -> T:
+    def once[T](self, compute: Callable[..., T], *arguments: Any) -> T:
         done, key = vars(self).setdefault("_done", {}), (compute, *arguments)
         if key not in done:
             done[key] = compute(self, *arguments)

@@ -40,7 +40,7 @@ def number(low: float, high: float = math.inf, ends: bool = False) -> Check:
     def check(name: str, value: Any) -> float:
         try:
             found = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             found = math.nan
         if not (low <= found <= high if ends else low < found < high):
             span = f"above {low:g}" if high == math.inf else f"between {low:g} and {high:g}"

@@ -3,9 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 # Sums may be reordered, so that they vectorise; NaN and infinity keep their meaning.
 FLAGS: Any = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}, "no_cfunc_wrapper": True}
@@ -50,7 +48,7 @@ class _Deferred:
         return self._made
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, so threads share the resamples."""
 
     def make(numba: Any) -> Any:
@@ -63,7 +61,7 @@ def kernel(function: F) -> F:
     return cast(F, _Deferred(function, make))
 
 
-def inner(function: F) -> F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call, which is quicker to do."""
     return cast(F, _Deferred(function, lambda numba: numba.njit(function, **CALLEE_FLAGS)))
 
@@ -72,7 +70,7 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     return _Deferred(function, lambda numba: numba.extending.intrinsic(function))
 
 
-def chooses(generic: Callable[..., Any]) -> Callable[[F], F]:
+def chooses[F: Callable[..., Any]](generic: Callable[..., Any]) -> Callable[[F], F]:
     """Given the types that a kernel calls `generic` with, this function returns the one to compile."""
 
     def register(choose: F) -> F:
@@ -83,7 +81,7 @@ def chooses(generic: Callable[..., Any]) -> Callable[[F], F]:
     return register
 
 
-def implements(generic: Callable[..., Any], family: type) -> Callable[[F], F]:
+def implements[F: Callable[..., Any]](generic: Callable[..., Any], family: type) -> Callable[[F], F]:
     """Use this function where a kernel calls `generic` on an outcome of this family.
 
     The choice is made when compiling, so a logistic run never compiles the Cox code.

@@ -4,13 +4,12 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
 from honestfit.core.options import Options
 
-F = TypeVar("F", bound=Callable[..., Any])
 Data = str | os.PathLike[str] | Any  # a file, a pandas or polars frame, or an array
 Code = str | float
 
@@ -123,7 +122,7 @@ def keys(job: type) -> tuple[str, ...]:
 MODEL_OPTIONS = keys(ModelOptions)
 
 
-def documenting(job: type) -> Callable[[F], F]:
+def documenting[F: Callable[..., Any]](job: type) -> Callable[[F], F]:
     """Add what each of a job's options means to a function's docstring."""
 
     def add(function: F) -> F:

@@ -144,13 +144,13 @@ class Options:
     progress: bool = option(RUNNING, True, switch, "show the progress of long work")
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Options":
+    def of(cls, given: Mapping[str, Any]) -> Options:
         """Check what a user passed. None stands for the default."""
         options = cls(**_checked(given))
         options._refuse_conflicts()
         return options
 
-    def updated(self, given: Mapping[str, Any], allowed: Collection[str], job: str) -> "Options":
+    def updated(self, given: Mapping[str, Any], allowed: Collection[str], job: str) -> Options:
         """With what a user passed for a job that takes only some of the options."""
         checked = _checked(given)
         if idle := [name for name in checked if name not in allowed]:

@@ -9,16 +9,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 import threadpoolctl
 from joblib.parallel import LokyBackend, MultiprocessingBackend, get_active_backend
 
 from honestfit.core.shared_state import Shared
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 WORTH_PROCESSES = 2.5  # seconds of work left; starting the processes takes about half of that
 
@@ -35,7 +32,7 @@ def _cores_allowed() -> int:
     return int(joblib.cpu_count())
 
 
-def in_threads(work: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
+def in_threads[T, R](work: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
     """For compiled work. The main thread only waits, so it hears Ctrl-C during a long kernel."""
     if cores(jobs) == 1 and threading.current_thread() is not threading.main_thread():
         yield from map(work, tasks)
@@ -48,7 +45,7 @@ def in_threads(work: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def in_processes(work: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
+def in_processes[T, R](work: Callable[[T], R], tasks: Sequence[T], jobs: int | None) -> Iterator[R]:
     """For Python work, through joblib. Tasks run here until it is clear that processes will pay."""
     alone = functools.partial(_alone, work)
     done, started = 0, time.perf_counter()
@@ -121,7 +118,7 @@ def _end_with(parent: int) -> None:
         threading.Thread(target=watch, daemon=True).start()
 
 
-def _alone(work: Callable[[T], R], task: T) -> R:
+def _alone[T, R](work: Callable[[T], R], task: T) -> R:
     with _one_library_thread():
         return work(task)
 

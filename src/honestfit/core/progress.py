@@ -9,11 +9,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from honestfit.core.text import printable
-
-T = TypeVar("T")
 
 PATIENCE = 0.5  # seconds
 TICK = 0.2
@@ -100,7 +97,9 @@ def stage(
         yield current
 
 
-def tracked(results: Iterable[T], total: int, label: str, wanted: bool, expected: float = 0) -> Iterator[T]:
+def tracked[T](
+    results: Iterable[T], total: int, label: str, wanted: bool, expected: float = 0
+) -> Iterator[T]:
     with stage(label, wanted, total, expected) as current:
         for result in results:
             current.advance()
@@ -123,7 +122,7 @@ def _write(text: str) -> None:
 def _columns() -> int:
     try:
         return os.get_terminal_size(sys.stderr.fileno()).columns or 80
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return 100
 
 

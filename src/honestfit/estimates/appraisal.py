@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Matrix, cached
+from honestfit.core.arrays import Indices, Matrix
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Curve, Estimate
@@ -24,11 +25,11 @@ class Appraisal:
     predictions: Predictions
     options: Options
 
-    @cached
+    @cached_property
     def scored(self) -> Scored:
         return Scored(self.cases.outcome, self.predictions, self.cases.weights[None])
 
-    def take(self, rows: Indices) -> "Appraisal":
+    def take(self, rows: Indices) -> Appraisal:
         return Appraisal(self.cases.take(rows), self.predictions.take(rows), self.options)
 
     def sample(self) -> Sample:

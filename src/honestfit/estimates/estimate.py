@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Remembers, Vector, cached, mean_defined
+from honestfit.core.arrays import Indices, Remembers, Vector, mean_defined
 from honestfit.core.checks import Rule
 from honestfit.core.options import Options
 from honestfit.estimates.auto import doubts_about_harrell, judges
@@ -42,7 +43,7 @@ class Estimate:
     # A value and its standard error
     for_pooling: tuple[float, float] = field(default=(math.nan, math.nan), repr=False)
     # Where it was corrected for optimism, and the metrics that are cheapest to measure along with it
-    source: "tuple[Assessment, Sequence[Metric]] | None" = field(default=None, repr=False, compare=False)
+    source: tuple[Assessment, Sequence[Metric]] | None = field(default=None, repr=False, compare=False)
 
     @property
     def by_method(self) -> dict[str, float]:
@@ -82,7 +83,7 @@ class Assessment(Remembers):
     is_chosen: bool = False  # from among several models, in each fold
 
     @classmethod
-    def of(cls, evidence: Evidence, metrics: Sequence[Metric], methods: Sequence[str]) -> "Assessment":
+    def of(cls, evidence: Evidence, metrics: Sequence[Metric], methods: Sequence[str]) -> Assessment:
         assessment = cls(evidence, metrics, methods)
         if not assessment.is_auto:
             return assessment
@@ -135,17 +136,17 @@ class Assessment(Remembers):
             return at_full_size(self.evidence, metrics, self.lead)
         return corrected(self.evidence, self.method, metrics)
 
-    @cached
+    @cached_property
     def lead_estimate(self) -> Vector:
         return self.figures([self.lead])[self.lead]
 
-    @cached
+    @cached_property
     def overfit(self) -> float:
         """The share of the leading metric's apparent gain over chance that is optimism."""
         apparent = value_of(self.lead, self.evidence.apparent)
         return float(overfitting(apparent, self.lead_estimate, self.cases.family.chance))
 
-    @cached
+    @cached_property
     def selects(self) -> bool:
         return self.is_chosen or selects_predictors(self.options)
 
@@ -153,7 +154,7 @@ class Assessment(Remembers):
     def widening(self) -> float:
         return widening(self.overfit, self.selects)
 
-    @cached
+    @cached_property
     def own_widening(self) -> float:
         """For the intervals of the estimates themselves, which average over any repeats."""
         if self.method != "cv" or self.selects:

@@ -6,11 +6,12 @@ estimate at the end of its range, where no resample differs, still gets a width.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from honestfit.core.arrays import Vector, cached, ratio
+from honestfit.core.arrays import Vector, ratio
 from honestfit.core.quantiles import student
 from honestfit.estimates.tuned import LONG_TAILS, UNSEEN_ERRORS
 from honestfit.metrics.base import Compute, Metric, Scored, effective_count
@@ -26,16 +27,16 @@ class Sample:
     widening: float = 1  # on each variance; only a ranking takes one below 1
     corrected: bool = False  # for optimism
 
-    @cached
+    @cached_property
     def rows(self) -> float:
         """In effect, given the sampling weights."""
         return effective_count(self.scored.weights[0])
 
-    @cached
+    @cached_property
     def rows_to_a_unit(self) -> float:
         return self.scored.weights.shape[1] / self.units
 
-    @cached
+    @cached_property
     def quantile(self) -> float:
         return student(max(self.rows / self.rows_to_a_unit - 1, 2))
 

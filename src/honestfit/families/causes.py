@@ -1,11 +1,12 @@
 """Follow-up that may end in the event, in a competing event that rules it out, or in censoring."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, expit, logit
+from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, expit, logit
 from honestfit.families.binary import Binary
 from honestfit.families.cox import Survival
 
@@ -18,10 +19,10 @@ class Causes(Remembers):
     has_intercept = has_scale = False
 
     @classmethod
-    def of(cls, cause: Indices, time: Vector, strata: Indices, horizon: float, weights: Vector) -> "Causes":
+    def of(cls, cause: Indices, time: Vector, strata: Indices, horizon: float, weights: Vector) -> Causes:
         return cls(cause, Survival.of((cause > 0).astype(np.float64), time, strata, horizon, weights))
 
-    @cached
+    @cached_property
     def y(self) -> Vector:
         return (self.cause == 1).astype(np.float64)
 
@@ -65,13 +66,13 @@ class Causes(Remembers):
         happened = (self.cause == cause).astype(np.float64)
         return Survival.of(happened, self.time, self.strata, self.horizon, self.weights)
 
-    def take(self, rows: Indices) -> "Causes":
+    def take(self, rows: Indices) -> Causes:
         return Causes(self.cause[rows], self.ended.take(rows))
 
-    def moved(self, source: Indices) -> "Causes":
+    def moved(self, source: Indices) -> Causes:
         return Causes(self.cause[source], self.ended.moved(source))
 
-    def at(self, horizon: float) -> "Causes":
+    def at(self, horizon: float) -> Causes:
         return Causes(self.cause, self.ended.at(horizon))
 
     def plain(self) -> tuple[Binary, Vector]:

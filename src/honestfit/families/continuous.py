@@ -44,10 +44,10 @@ class Continuous(NamedTuple):
     def rivals(self) -> int:
         return len(self.y)
 
-    def take(self, rows: Indices) -> "Continuous":
+    def take(self, rows: Indices) -> Continuous:
         return Continuous(self.y[rows])
 
-    def moved(self, source: Indices) -> "Continuous":
+    def moved(self, source: Indices) -> Continuous:
         return self.take(source)
 
     def plain(self) -> None:

@@ -30,7 +30,7 @@ class Survival(NamedTuple):
     uncensored: Vector  # each row's Kaplan-Meier chance of being followed up to its time, or to the horizon
 
     @classmethod
-    def of(cls, status: Vector, time: Vector, strata: Indices, horizon: float, weights: Vector) -> "Survival":
+    def of(cls, status: Vector, time: Vector, strata: Indices, horizon: float, weights: Vector) -> Survival:
         order = np.lexsort((-time, strata))
         new_stratum = np.diff(strata[order], prepend=-1) != 0
         starts = np.flatnonzero(new_stratum | (np.diff(time[order], prepend=np.inf) != 0))
@@ -65,13 +65,13 @@ class Survival(NamedTuple):
     def rivals(self) -> int:
         return 2 * len(self.y)
 
-    def take(self, rows: Indices) -> "Survival":
+    def take(self, rows: Indices) -> Survival:
         return Survival.of(self.y[rows], self.time[rows], self.strata[rows], self.horizon, self.weights[rows])
 
-    def moved(self, source: Indices) -> "Survival":
+    def moved(self, source: Indices) -> Survival:
         return Survival.of(self.y[source], self.time[source], self.strata, self.horizon, self.weights[source])
 
-    def at(self, horizon: float) -> "Survival":
+    def at(self, horizon: float) -> Survival:
         return Survival.of(self.y, self.time, self.strata, horizon, self.weights)
 
     def plain(self) -> tuple[Binary, Vector]:

@@ -51,12 +51,12 @@ class Outcome(Protocol):
     def rivals(self) -> int:
         """In effect, how many cases the events are ranked against."""
 
-    def take(self, rows: Indices) -> "Outcome": ...
+    def take(self, rows: Indices) -> Outcome: ...
 
-    def moved(self, source: Indices) -> "Outcome":
+    def moved(self, source: Indices) -> Outcome:
         """With each row given the outcome of another."""
 
-    def plain(self) -> "tuple[Outcome, Vector] | None":
+    def plain(self) -> tuple[Outcome, Vector] | None:
         """Unless it has one value a case already: an outcome that has, and the weights that go with it."""
 
     def target(self, rows: Indices) -> Any:
@@ -177,7 +177,7 @@ class Family(ABC):
         """With what these options say of other data, such as another horizon."""
         return self
 
-    def seen_as(self, other: "Family") -> "Family":
+    def seen_as(self, other: Family) -> Family:
         """The family of this one's model, where the outcome is coded and judged as the other's is."""
         return other
 

@@ -31,7 +31,7 @@ class Multinomial(ClassLabels, _MultinomialFields):
     has_intercept = True
 
     @classmethod
-    def of(cls, y: Vector, classes: int) -> "Multinomial":
+    def of(cls, y: Vector, classes: int) -> Multinomial:
         return cls(y, classes - 1, contrasts(classes))
 
     @property

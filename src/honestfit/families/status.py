@@ -28,11 +28,11 @@ class Status:
     level: str | None = None  # the event's value; None until the user or the data have said
     known: Column | None = None  # all the values, without rows; None until data have been seen
 
-    def under(self, event: object) -> "Status":
+    def under(self, event: object) -> Status:
         """Other data may code the outcome in another way."""
         return self if event is None else Status(self.expression, text_of(event))
 
-    def of_two_values(self, columns: Columns) -> "Status":
+    def of_two_values(self, columns: Columns) -> Status:
         if self.known:
             return self
         column = evaluate(self.expression, columns).as_category()
@@ -47,7 +47,7 @@ class Status:
             )
         return self._learned(column, one_and_two=False)
 
-    def of_follow_up(self, columns: Columns, competing: Sequence[str] = ()) -> "Status":
+    def of_follow_up(self, columns: Columns, competing: Sequence[str] = ()) -> Status:
         """All may have had the event, and follow-up may end in several other ways."""
         if self.known:
             return self
@@ -62,7 +62,7 @@ class Status:
             column = replace(column, values=rest)
         return self._learned(column, one_and_two=not competing)
 
-    def _learned(self, column: Column, one_and_two: bool) -> "Status":
+    def _learned(self, column: Column, one_and_two: bool) -> Status:
         level = column.levels[_find_event(column, self.level, one_and_two)]
         return Status(self.expression, level, Column(column.name, np.zeros(0), column.levels, column.codes))
 
@@ -71,7 +71,7 @@ class Status:
         return {"event": self.level, "levels": levels, "codes": () if codes == levels else codes}
 
     @classmethod
-    def restored(cls, expression: Expression, stored: StoredOutcome) -> "Status":
+    def restored(cls, expression: Expression, stored: StoredOutcome) -> Status:
         levels, codes = stored.levels, stored.codes or stored.levels
         require(len(codes) == len(levels) and (not levels or stored.event in levels), "its event is unclear")
         return cls(

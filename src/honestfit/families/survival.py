@@ -378,7 +378,7 @@ def _by_time(baseline_survival: Any) -> dict[float, float]:
             else (text.split("=") for text in baseline_survival)
         )
         survival = dict(sorted((float(time), float(chance)) for time, chance in pairs))
-    except (AttributeError, TypeError, ValueError):
+    except AttributeError, TypeError, ValueError:
         raise InputError(advice) from None
     chances = [1.0, *survival.values(), 0.0]
     if not survival or min(survival) <= 0 or not (np.diff(chances) < 0).all():

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector
 from honestfit.formula.curves import Curve
 from honestfit.formula.evaluate import Columns, evaluate
 from honestfit.formula.factors import (
@@ -41,7 +42,7 @@ class DesignSpec:
         raw: bool,
         in_use: Mask | None = None,
         offset: Expression | None = None,
-    ) -> "DesignSpec":
+    ) -> DesignSpec:
         """`columns` hold all rows, also those that are not `in_use`.
 
         With `raw`, a formula that only lists columns leaves them for the model to encode.
@@ -57,11 +58,11 @@ class DesignSpec:
             learn_offset(offset, columns, in_use) if offset else None,
         )
 
-    @cached
+    @cached_property
     def layout(self) -> Layout:
         return self.chosen or lay_out(self.terms, self.factors)
 
-    @cached
+    @cached_property
     def widths(self) -> list[int]:
         return [len(columns) for columns in self.layout.pieces]
 
@@ -75,23 +76,23 @@ class DesignSpec:
         """A label for each column, no two alike."""
         return self.layout.names
 
-    @cached
+    @cached_property
     def owners(self) -> Indices:
         """The term that each column belongs to, and -1 for the intercept."""
         return np.repeat(np.arange(-1, len(self.terms)), [1, *self.widths])
 
-    @cached
+    @cached_property
     def starts(self) -> Indices:
         """Where each term's columns begin, and then where the last term's end."""
         return np.cumsum([1, *self.widths])
 
-    @cached
+    @cached_property
     def identities(self) -> list[tuple[tuple[Expression, int], ...]]:
         """What each column is the product of: factors, each with the number of one of its pieces."""
         by_term = zip(self.terms, self.layout.pieces, strict=True)
         return [(), *(tuple(zip(term, pieces, strict=True)) for term, own in by_term for pieces in own)]
 
-    @cached
+    @cached_property
     def inputs(self) -> list[str]:
         """The table's columns that it reads."""
         others = filter(None, [self.strata.expression if self.strata else None, self.offset])
@@ -102,20 +103,20 @@ class DesignSpec:
         quantities = (factor for factor in self.factors.values() if isinstance(factor, Quantity))
         return {factor.label: factor.curve for factor in quantities if factor.curve}
 
-    @cached
+    @cached_property
     def curved(self) -> set[Expression]:
         return {
             part for part, factor in self.factors.items() if isinstance(factor, Quantity) and factor.curve
         }
 
-    def conventional(self) -> "DesignSpec":
+    def conventional(self) -> DesignSpec:
         """With each first level as the reference. A narrowed spec keeps its columns."""
         factors = {
             part: f.conventional() if isinstance(f, Category) else f for part, f in self.factors.items()
         }
         return replace(self, factors=factors)
 
-    def extended(self, terms: Sequence[Term], columns: Columns, in_use: Mask) -> "DesignSpec":
+    def extended(self, terms: Sequence[Term], columns: Columns, in_use: Mask) -> DesignSpec:
         """With the columns of more terms after its own. Factors that it has keep their knots and levels."""
         if not terms:
             return self
@@ -130,7 +131,7 @@ class DesignSpec:
         chosen = Layout([*self.layout.pieces, *pieces], distinct([*self.names, *names]))
         return replace(self, terms=everything, factors=factors, chosen=chosen)
 
-    def narrowed(self, used: Mask) -> "DesignSpec":
+    def narrowed(self, used: Mask) -> DesignSpec:
         """With only the intercept and the used columns, under the same names. Strata and offset stay."""
         if len(used) != len(self.names):
             raise ValueError(f"The mask has {len(used)} entries for {len(self.names)} columns.")
@@ -154,11 +155,11 @@ class Design(Remembers):
     def __len__(self) -> int:
         return len(self.source)
 
-    def take(self, rows: Indices | Mask) -> "Design":
+    def take(self, rows: Indices | Mask) -> Design:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
         return replace(self, columns=columns, source=self.source.iloc[rows])
 
-    @cached
+    @cached_property
     def matrix(self) -> Matrix:
         """One column of the design to a row, the intercept's first."""
         width = 1 + sum(self.spec.widths)
@@ -171,12 +172,12 @@ class Design(Remembers):
             row += len(own)
         return matrix
 
-    @cached
+    @cached_property
     def offset(self) -> Vector:
         offset = self.spec.offset
         return np.array(evaluate(offset, self.columns).numbers()) if offset else np.zeros(len(self))
 
-    @cached
+    @cached_property
     def strata(self) -> Indices:
         strata = self.spec.strata
         return (strata.positions(self.columns) if strata else np.zeros(len(self))).astype(np.intp)

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeGuard
 
 import numpy as np
 
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector
 from honestfit.core.errors import InputError
 from honestfit.formula.curves import SIZE_KEYWORD, Curve, learn_curve, minus
 from honestfit.formula.evaluate import Columns, evaluate, is_condition
@@ -58,7 +59,7 @@ class Category:
     known: Column  # the levels that occur, without rows
     order: Indices  # their positions, the reference first
 
-    @cached
+    @cached_property
     def names(self) -> list[str]:
         return [f"{self.known.name}={level}" for level in self.known.levels]
 
@@ -71,7 +72,7 @@ class Category:
     def encode(self, columns: Columns, pieces: Sequence[int]) -> Matrix:
         return (self.positions(columns) == np.array(pieces)[:, None]).astype(np.float64)
 
-    def conventional(self) -> "Category":
+    def conventional(self) -> Category:
         """With the first level as the reference, as readers of a coefficient table expect."""
         return replace(self, order=np.sort(self.order))
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from honestfit.core.arrays import cached
 from honestfit.core.errors import InputError, listing
 from honestfit.core.options import Options
 from honestfit.formula.design import DesignSpec
@@ -38,7 +38,7 @@ class Formula:
     known: Mapping[str, Column | None] = field(default_factory=dict)  # how that model reads its columns
 
     @classmethod
-    def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> "Formula":
+    def resolve(cls, text: str | None, table: Table, given: Expression | None, options: Options) -> Formula:
         """`given` is the outcome if it was passed as y=."""
         outcome, predictors = _sides(text, table, given)
         named = names_in(outcome, predictors)
@@ -74,11 +74,11 @@ class Formula:
     def stratified_by(self) -> Expression | None:
         return self.base.strata.expression if self.base and self.base.strata else self.strata
 
-    @cached
+    @cached_property
     def parts(self) -> list[Expression]:
         return [*(part for term in self.terms for part in term), *filter(None, [self.strata, self.offset])]
 
-    @cached
+    @cached_property
     def predictors(self) -> list[str]:
         return list(dict.fromkeys([*self.known, *names_in(*self.parts)]))
 

@@ -49,8 +49,8 @@ class Call:
     """A function or an operator. A sum is one flat call to "+", its subtracted parts wrapped in "-"."""
 
     function: str
-    arguments: tuple["Expression", ...] = ()
-    keywords: tuple[tuple[str, "Expression"], ...] = ()
+    arguments: tuple[Expression, ...] = ()
+    keywords: tuple[tuple[str, Expression], ...] = ()
 
     def __str__(self) -> str:
         parts = [str(argument) for argument in self.arguments]

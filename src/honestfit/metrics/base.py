@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, cached, logit, ratio
+from honestfit.core.arrays import Indices, Matrix, Remembers, Vector, logit, ratio
 from honestfit.core.predictions import Predictions
 from honestfit.families import Outcome
 from honestfit.families.binary import Binary
@@ -33,7 +34,7 @@ class Scored(Remembers):
         assert self.predictions.expected is not None
         return self.predictions.expected
 
-    @cached
+    @cached_property
     def size(self) -> Vector:
         return self.weights.sum(axis=1) if self.cases is None else self.cases
 
@@ -43,11 +44,11 @@ class Scored(Remembers):
     def mean(self, values: Any) -> Vector:
         return ratio(self.total(values), self.size)
 
-    def take(self, rows: Indices) -> "Scored":
+    def take(self, rows: Indices) -> Scored:
         return Scored(self.outcome.take(rows), self.predictions.take(rows), self.weights.take(rows, axis=1))
 
     @property
-    def plain(self) -> "Scored":
+    def plain(self) -> Scored:
         """With one value a case: survival becomes the event by the horizon, with censoring weights."""
         return self.once(_made_plain) or self
 
@@ -113,7 +114,7 @@ class Metric:
         is_name = not first[1:].islower() or "'" in first or first in ("Brier", "Emax", "Gini")
         return self.label if is_name else self.label[0].lower() + self.label[1:]
 
-    def within(self, rows: Indices) -> "Metric":
+    def within(self, rows: Indices) -> Metric:
         """The same metric on some of the cases."""
         key = rows.astype(np.intp).tobytes()
         chance = self.no_information and bind(_within, self.no_information, key)

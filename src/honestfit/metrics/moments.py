@@ -19,7 +19,7 @@ class Moments(NamedTuple):
     absolute_error: Vector
 
     @classmethod
-    def of(cls, scored: Scored, predicted: Matrix) -> "Moments":
+    def of(cls, scored: Scored, predicted: Matrix) -> Moments:
         return cls(*_moments(scored.outcome.y, predicted, scored.weights, scored.size))
 
 

@@ -27,7 +27,7 @@ class Completions:
     draws: Sequence[Sequence[Vector]]  # their values, by imputation and column
 
     @classmethod
-    def draw(cls, cases: Cases, blind: Design, counts: Vector, imputations: int, seed: int) -> "Completions":
+    def draw(cls, cases: Cases, blind: Design, counts: Vector, imputations: int, seed: int) -> Completions:
         features, rows = cases.design.once(_Features.of), np.flatnonzero(counts)
         table, weights = _table(cases, features, counts, rows)
         lacking = np.isnan(table[features.starts[:-1]])
@@ -94,7 +94,7 @@ class _Features:
     is_number: Mask
 
     @classmethod
-    def of(cls, design: Design) -> "_Features":
+    def of(cls, design: Design) -> _Features:
         columns = sorted(_usable(design), key=lambda column: bool(column.observed.all()))
         blocks = [_indicators(column) if column.levels else column.values[None] for column in columns]
         incomplete, widths = [c.name for c in columns if not c.observed.all()], list(map(len, blocks))

@@ -1,10 +1,11 @@
 """Fitting a regression again without some of its columns, starting from the fit that has them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from honestfit.core.arrays import Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Mask, Matrix, Vector
 from honestfit.models.newton import CONVERGED, newton
 from honestfit.models.problem import Problem, Solution, from_scratch
 
@@ -36,12 +37,12 @@ class Dropping:
                 return Solution(problem.by_link(moved.ravel()), losses[0], len(free))
         return from_scratch(problem.narrowed(keep), self.weights)
 
-    @cached
+    @cached_property
     def _is_unique(self) -> bool:
         free = np.count_nonzero(self.keep) - (not self.problem.outcome.has_intercept)
         return not self.solution.separated and self.solution.rank >= free
 
-    @cached
+    @cached_property
     def _along_columns(self) -> tuple[Matrix, Matrix]:
         """The solution as coefficients of the unit columns, and its link."""
         columns, means, scales = self.problem.once(_unit_columns)

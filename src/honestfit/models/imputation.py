@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector
 from honestfit.core.linear_algebra import combine
 from honestfit.core.predictions import Predictions
 from honestfit.families import Family
@@ -61,7 +62,7 @@ class Imputer:
     guesses: Mapping[str, Guess]
 
     @classmethod
-    def learn(cls, design: Design, weights: Vector, names: Iterable[str]) -> "Imputer":
+    def learn(cls, design: Design, weights: Vector, names: Iterable[str]) -> Imputer:
         """A guess for each of these columns."""
         coding = design.once(_Coding.of)
         wanted = np.array([coding.places[name] for name in names if name in coding.places], np.intp)
@@ -87,7 +88,7 @@ class _Coding:
     incomplete: Indices
 
     @classmethod
-    def of(cls, design: Design) -> "_Coding":
+    def of(cls, design: Design) -> _Coding:
         usable = {name: column for name, column in design.columns.items() if not column.unfit}
         features: list[Feature] = []
         starts, bounds = [0], np.zeros((len(usable), 2))
@@ -166,7 +167,7 @@ class ImputedFit:
     found: Regressions
     fit: Fit
 
-    @cached
+    @cached_property
     def imputer(self) -> Imputer:
         return self.coding.imputer(self.found, self.coding.incomplete)
 
@@ -181,10 +182,10 @@ class ImputedFit:
     def predict(self, design: Design) -> Predictions:
         return self.fit.predict(self.coding.fill(design, self.found))
 
-    def under(self, family: Family) -> "ImputedFit":
+    def under(self, family: Family) -> ImputedFit:
         return replace(self, fit=self.fit.under(family))
 
-    def lean(self) -> "ImputedFit":
+    def lean(self) -> ImputedFit:
         return replace(self, fit=self.fit.lean())
 
 

@@ -86,7 +86,7 @@ class _AcceptsGroups(TransformerMixin, BaseEstimator):
 
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> "_AcceptsGroups":
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> _AcceptsGroups:
         return self
 
     def transform(self, X: Any) -> Any:

@@ -21,7 +21,7 @@ class Inputs:
     categories: Mapping[str, Any]  # an array of the user's own cell for each level
 
     @classmethod
-    def learn(cls, design: Design) -> "Inputs":
+    def learn(cls, design: Design) -> Inputs:
         numbers, categories = {}, {}
         for name, dtype in design.source.dtypes.items():
             column = design.columns[str(name)]

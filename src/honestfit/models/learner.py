@@ -22,10 +22,10 @@ class Fit(Protocol):
 
     def predict(self, design: Design) -> Predictions: ...
 
-    def under(self, family: Family) -> "Fit":
+    def under(self, family: Family) -> Fit:
         """The same fit with its outcome seen another way, such as at another horizon."""
 
-    def lean(self) -> "Fit":
+    def lean(self) -> Fit:
         """A form that is small enough to keep for every resample, and need predict only the cases at hand."""
 
 

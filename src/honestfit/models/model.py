@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from honestfit.cases.cases import complete_rows
 from honestfit.cases.new_rows import Template
-from honestfit.core.arrays import Mask, Remembers, cached
+from honestfit.core.arrays import Mask, Remembers
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
@@ -56,8 +57,8 @@ class Model(Remembers):
         used = terms_used(self.spec, self.fit)
         return [label(term) for term, is_used in zip(self.spec.terms, used, strict=True) if is_used]
 
-    @cached
-    def essential(self) -> "Model":
+    @cached_property
+    def essential(self) -> Model:
         """The same predictions, from only those columns that have a coefficient."""
         fit, template, used = self.fit, self.template, columns_used(self.fit)
         if used is None or used.all():
@@ -77,7 +78,7 @@ class Model(Remembers):
         narrow = replace(fit.regression, coefficients=fit.regression.coefficients[:, used])
         return replace(self, template=template, fit=narrow)
 
-    def under(self, family: Family) -> "Model":
+    def under(self, family: Family) -> Model:
         """The same model with its outcome seen another way, such as at another horizon."""
         family = self.family.seen_as(family)
         return replace(self, template=replace(self.template, family=family), fit=self.fit.under(family))

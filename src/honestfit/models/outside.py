@@ -66,14 +66,14 @@ class OutsideFit:
         assert found is not None
         return found.output(self.output) if self.horizons else found
 
-    def under(self, family: Family) -> "OutsideFit":
+    def under(self, family: Family) -> OutsideFit:
         if self.error or family.horizon is None:
             return self
         if family.horizon not in self.horizons:
             raise InputError("An outside model predicts only at a horizon at which it was validated.")
         return replace(self, output=self.horizons.index(family.horizon))
 
-    def lean(self) -> "OutsideFit":
+    def lean(self) -> OutsideFit:
         """Only the predictions: hundreds of forests would not fit in memory."""
         return replace(self, predictor=None, inputs=None)
 

@@ -58,7 +58,7 @@ def has_learned(model: Any) -> bool:
 
     try:
         check_is_fitted(model)
-    except (NotFittedError, AttributeError):  # a mixin without BaseEstimator has no tags to give
+    except NotFittedError, AttributeError:  # a mixin without BaseEstimator has no tags to give
         return False
     return True
 

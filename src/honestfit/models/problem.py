@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Remembers, Vector
 from honestfit.core.linear_algebra import ROUNDING, combine, orthonormalise
 from honestfit.families import Outcome
 from honestfit.families.likelihood import link_count, loss_and_residual
@@ -37,12 +38,12 @@ class Problem(Remembers):
     owners: Indices  # each column's term
     protected: Mask  # the columns that are never shrunk or dropped
 
-    def narrowed(self, keep: Mask) -> "Problem":
+    def narrowed(self, keep: Mask) -> Problem:
         return replace(
             self, columns=self.columns[keep], owners=self.owners[keep], protected=self.protected[keep]
         )
 
-    def take(self, rows: Indices) -> "Problem":
+    def take(self, rows: Indices) -> Problem:
         columns, outcome = self.columns.take(rows, axis=1), self.outcome.take(rows)
         return replace(
             self, columns=columns, outcome=outcome, offset=self.offset[rows], units=self.units[rows]
@@ -73,21 +74,21 @@ class Problem(Remembers):
         solution = from_scratch(narrow, weights)
         return solution, loss_and_residual(self.outcome, weights, narrow.link(solution.coefficients))[1]
 
-    @cached
+    @cached_property
     def containing(self) -> dict[int, list[int]]:
         """For each term that has columns, the interactions that it is a part of."""
         parts = {int(term): frozenset(self.terms[term]) for term in np.unique(self.owners[1:])}
         interactions = [term for term in parts if len(parts[term]) > 1]
         return {term: [other for other in interactions if parts[term] < parts[other]] for term in parts}
 
-    @cached
+    @cached_property
     def full_fit(self) -> tuple[Matrix, Matrix, Solution, Vector]:
         ones = np.ones(len(self.units))
         basis, recipe = self.basis(ones)
         solution = _climb(self, basis, recipe, ones)
         return basis, recipe, solution, self.link(solution.coefficients)
 
-    @cached
+    @cached_property
     def standardised(self) -> tuple[Matrix, Vector, Vector]:
         """The columns, centred and scaled for the sake of rounding, with the centres and scales."""
         some = np.linspace(0, len(self.units) - 1, CENTRE_ROWS).astype(int)

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Matrix, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Matrix, Vector
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
 from honestfit.families import Family
@@ -28,7 +29,7 @@ class Profiles:
     fit: RegressionFit
 
     @classmethod
-    def of(cls, model: Model) -> "Profiles":
+    def of(cls, model: Model) -> Profiles:
         model = model.essential
         if model.regression is None:
             raise InputError("it is an outside model, which has no equation")
@@ -41,13 +42,13 @@ class Profiles:
             raise InputError("it keeps no predictor")
         return profiles
 
-    @cached
+    @cached_property
     def factors(self) -> dict[int, Sequence[Expression]]:
         spec = self.model.spec
         terms: dict[int, Sequence[Expression]] = {i: t for i, t in enumerate(spec.terms) if spec.widths[i]}
         return terms | ({len(spec.terms): [spec.offset]} if spec.offset else {})
 
-    @cached
+    @cached_property
     def parts_of(self) -> dict[str, list[int]]:
         """For each predictor, the parts that read it."""
         parts = defaultdict(list)
@@ -56,7 +57,7 @@ class Profiles:
                 parts[name].append(part)
         return dict(parts)
 
-    @cached
+    @cached_property
     def coefficients(self) -> Matrix:
         """With a last column for the offset."""
         return np.column_stack([self.fit.coefficients, np.ones(len(self.fit.coefficients))])
@@ -68,7 +69,7 @@ class Profiles:
         found = self.model.family.predictions(links, self.fit.baseline, np.zeros(1, np.intp))
         return found.expected is not None
 
-    @cached
+    @cached_property
     def _starts(self) -> Indices:
         starts = self.model.spec.starts
         return np.append(starts, starts[-1] + 1)  # the offset has one column

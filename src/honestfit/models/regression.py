@@ -32,7 +32,7 @@ class RegressionFit:
     error = None
 
     @classmethod
-    def of(cls, cases: Cases, weights: Vector, solutions: list[Solution]) -> "RegressionFit":
+    def of(cls, cases: Cases, weights: Vector, solutions: list[Solution]) -> RegressionFit:
         first, rows = solutions[0], np.array([solution.coefficients for solution in solutions])
         coefficients = cases.family.from_solved(rows.reshape(-1, rows.shape[-1]))
         baseline = baseline_of(cases, weights, coefficients, whole=False)
@@ -40,7 +40,7 @@ class RegressionFit:
         return cls(cases.family, coefficients, baseline, first.loss, first.rank, separated, first.strength)
 
     @property
-    def regression(self) -> "RegressionFit":
+    def regression(self) -> RegressionFit:
         return self
 
     @property
@@ -64,10 +64,10 @@ class RegressionFit:
             return replace(found, expected=found.expected.round(13))
         return Predictions(found.score) if self.gives == "score" else found
 
-    def under(self, family: Family) -> "RegressionFit":
+    def under(self, family: Family) -> RegressionFit:
         return replace(self, family=family)
 
-    def lean(self) -> "RegressionFit":
+    def lean(self) -> RegressionFit:
         return self
 
 

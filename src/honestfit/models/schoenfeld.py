@@ -39,7 +39,7 @@ class RiskSets:
     means: Matrix  # of the columns in each event's risk set
 
     @classmethod
-    def of(cls, outcome: Survival, columns: Matrix, link: Vector) -> "RiskSets":
+    def of(cls, outcome: Survival, columns: Matrix, link: Vector) -> RiskSets:
         order, sizes = outcome.order, np.diff(outcome.bounds)
         columns, link, sampling = columns[:, order], link[order], outcome.weights[order]
         risks = sampling * np.exp(np.clip(link - np.median(link), -300, 300))

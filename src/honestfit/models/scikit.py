@@ -32,7 +32,7 @@ class FromEstimator:
     config: dict[str, Any]  # scikit-learn's, which a worker would not inherit
 
     @classmethod
-    def of(cls, estimator: Any) -> "FromEstimator":
+    def of(cls, estimator: Any) -> FromEstimator:
         from sklearn import get_config
 
         return cls(estimator, get_config())

@@ -36,7 +36,7 @@ class Screening:
     compiled = False
 
     @classmethod
-    def of(cls, learner: Outside, cases: Cases, count: int, unpenalised: tuple[str, ...]) -> "Screening":
+    def of(cls, learner: Outside, cases: Cases, count: int, unpenalised: tuple[str, ...]) -> Screening:
         spec, columns = cases.design.spec, cases.design.columns
         if not all(column.observed.all() for column in columns.values()):
             raise InputError("select= cannot rank predictors that have missing values. Use missing='impute'.")

@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from honestfit.core.arrays import Indices, Mask, Matrix, cached
+from honestfit.core.arrays import Indices, Mask, Matrix
 from honestfit.core.predictions import Predictions
 from honestfit.formula.design import Design, DesignSpec
 from honestfit.formula.layout import Layout
@@ -24,7 +25,7 @@ CELLS_A_CALL = 2**21  # given to an outside model at once
 class Shuffler:
     spec: DesignSpec
 
-    @cached
+    @cached_property
     def terms(self) -> dict[str, list[int]]:
         """Those that each predictor is in. A column that only makes strata is no predictor."""
         terms = defaultdict(list)
@@ -51,7 +52,7 @@ class Shuffler:
             found = _by_asking(fit, design, rows, donors, names)
         return names, replace(found, score=found.score - fit.predict(design).score.mean(axis=1))
 
-    @cached
+    @cached_property
     def _in_offset(self) -> list[str]:
         return names_in(self.spec.offset) if self.spec.offset else []
 

@@ -1,7 +1,6 @@
 """What a learner must do differently to choose once for all the completed tables, stacked."""
 
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,10 +16,8 @@ from honestfit.models.sampling import ForPopulation
 from honestfit.models.selection import Backward, Top
 from honestfit.models.updating import Updating
 
-L = TypeVar("L", bound=Learner)
 
-
-def for_stack(learner: L, cases: Cases) -> L:
+def for_stack[L: Learner](learner: L, cases: Cases) -> L:
     """`cases` are those with holes. A stack takes drawn values for real ones, so its tests are discounted."""
     match learner:
         case ForPopulation():

@@ -23,7 +23,7 @@ class FormulaColumns:
 
         return np.asarray(build_design_matrices([self.spec], frame, NA_action="raise")[0])
 
-    def __deepcopy__(self, memo: Any) -> "FormulaColumns":
+    def __deepcopy__(self, memo: Any) -> FormulaColumns:
         return self
 
     def __reduce__(self) -> Any:
@@ -51,7 +51,7 @@ class ThroughStatsmodels:
     columns: FormulaColumns | PlainColumns
     params_: Any = None
 
-    def fit(self, X: Any, y: Any) -> "ThroughStatsmodels":
+    def fit(self, X: Any, y: Any) -> ThroughStatsmodels:
         self.params_ = self.kind(y, self.columns(X), **self.settings).fit(disp=False, **self.optimiser).params
         return self
 

@@ -58,5 +58,5 @@ def _family_with(letter: str) -> str | None:
 def _codes(path: str) -> frozenset[int]:
     try:
         return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError):  # removed or damaged since matplotlib listed it
+    except OSError, RuntimeError:  # removed or damaged since matplotlib listed it
         return frozenset()

@@ -55,7 +55,7 @@ class _Run(NamedTuple):
         return _only_if(self.evaluates, PARTICIPANTS if self.has_outside_data else "")
 
     @classmethod
-    def of(cls, study: Validation | Evaluation | Comparison) -> "_Run":
+    def of(cls, study: Validation | Evaluation | Comparison) -> _Run:
         each = list(study.results.values()) if isinstance(study, Comparison) else [study]
         fitted = [one for one in each if isinstance(one, Validation) and not one.is_fixed]
         has_outside_data = any(isinstance(one, Validation) and one.external for one in each)

@@ -89,7 +89,9 @@ def fitted(grid: Grid, room: Length) -> Iterator[tuple[Grid, list[Length]]]:
         header, *rows = ([row[j] for j in own] for row in grid.rows)
         headed = np.maximum(widths, [BOLD * _points(text) + MARGINS for text in header])
         widths = headed if headed.sum() <= room.pt else widths
-        rows = [[name, *map(_broken, cells, widths[1:], are_words[own][1:])] for name, *cells in rows]
+        rows = [
+            [name, *map(_broken, cells, widths[1:], are_words[own][1:], strict=True)] for name, *cells in rows
+        ]
         yield replace(grid, rows=[header, *rows]), [Emu(Pt(width)) for width in widths]
 
 

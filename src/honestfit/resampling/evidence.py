@@ -4,13 +4,14 @@ import functools
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.core import parallel
-from honestfit.core.arrays import Indices, Matrix, Remembers, cached
+from honestfit.core.arrays import Indices, Matrix, Remembers
 from honestfit.core.options import Options
 from honestfit.core.predictions import Predictions
 from honestfit.core.progress import tracked
@@ -23,7 +24,6 @@ from honestfit.resampling.schemes import Folds, Scheme
 
 BLOCK_CELLS = 2**16  # resamples times rows in one task, so that its arrays stay in the cache
 
-T = TypeVar("T")
 HARRELLS_VIEWS, LEFT_OUT = ("training", "original"), ("left_out",)
 Values = dict[str, Matrix]  # one metric's value in each resample, by view
 
@@ -34,7 +34,7 @@ class Evidence(Remembers):
     options: Options
     final: Fit  # to all rows
     apparent: Scored  # that fit on those rows
-    refits: Mapping[str, "Refits"]  # by scheme
+    refits: Mapping[str, Refits]  # by scheme
     seconds_a_fit: float
     is_fixed: bool = False  # whether the model ignores its cases, and so has no optimism
 
@@ -100,7 +100,7 @@ class Refits:
     def pooled(self) -> list[Scored]:
         return [repeat.scored for repeat in self.repeats]
 
-    @cached
+    @cached_property
     def repeats(self) -> list[Repeat]:
         """For each repeat of a scheme of folds, every row as predicted by the fit that left it out."""
         assert isinstance(self.scheme, Folds)
@@ -128,12 +128,12 @@ class Refits:
             [part for parts in self._over_blocks(predict) for part in parts], np.concatenate
         )
 
-    @cached
+    @cached_property
     def _values(self) -> dict[tuple[Metric, str], Matrix]:
         """What has been measured so far, by metric and view."""
         return {}
 
-    @cached
+    @cached_property
     def _align(self) -> Alignment | EachOutput | None:
         if self.final_link is None:
             return None
@@ -195,7 +195,7 @@ class Refits:
     def _working(self, block: range) -> list[int]:
         return [i for i in block if not self.fits[i].error]
 
-    def _over_blocks(self, work: Callable[[range], T]) -> Iterable[T]:
+    def _over_blocks[T](self, work: Callable[[range], T]) -> Iterable[T]:
         blocks = blocks_of(range(len(self.scheme)), len(self.cases), self.options.jobs, len(self.scheme))
         results = parallel.in_threads(work, blocks, self.options.jobs)
         return tracked(results, len(blocks), f"Scoring: {self.scheme.name}", self.options.progress)

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from honestfit.cases.cases import Cases
 from honestfit.core import limits
-from honestfit.core.arrays import Indices, Matrix, cached, renumber
+from honestfit.core.arrays import Indices, Matrix, renumber
 from honestfit.core.compiled import kernel
 from honestfit.core.errors import InputError
 from honestfit.core.folds import deal_folds
@@ -90,7 +91,7 @@ class Folds(_TestsOnTheRest):
     with_replacement = False
 
     @classmethod
-    def repeated(cls, cases: Cases, folds: int, repeats: int, seed: int) -> "Folds":
+    def repeated(cls, cases: Cases, folds: int, repeats: int, seed: int) -> Folds:
         classes, rng = cases.outcome.classes, stream(seed, "folds")
         folds = min(folds, max(2, cases.outcome.most_folds(cases.units)))
         limits.refuse_above(limits.RESAMPLES, folds * repeats, "folds times repeats", "Ask for fewer.")
@@ -102,11 +103,11 @@ class Folds(_TestsOnTheRest):
         )
 
     @classmethod
-    def one_each(cls, name: str, groups: Indices) -> "Folds":
+    def one_each(cls, name: str, groups: Indices) -> Folds:
         limits.refuse_above(limits.RESAMPLES, int(groups.max()) + 1, f"fits for {name}", "Use method='cv'.")
         return cls(name, groups[None])
 
-    @cached
+    @cached_property
     def folds(self) -> int:
         return int(self.assignments.max()) + 1
 
@@ -127,7 +128,7 @@ class Pairs:
     name, with_replacement = "leave-pair-out", False
 
     @classmethod
-    def of(cls, cases: Cases, most: int, seed: int) -> "Pairs":
+    def of(cls, cases: Cases, most: int, seed: int) -> Pairs:
         outcome = cases.outcome
         time, strata = outcome.rank_keys()
         # In this order a case outranks exactly the rows from `first` to the end of its stratum.

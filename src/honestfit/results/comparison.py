@@ -50,7 +50,7 @@ class ComparisonResult(Findings[Comparison]):
     def inputs(self) -> list[str]:
         return self.first.inputs
 
-    def at(self, horizon: float) -> "ComparisonResult":
+    def at(self, horizon: float) -> ComparisonResult:
         """The comparison at one of its horizons."""
         return ComparisonResult(self.study.at(horizon), self.sources)
 

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -19,11 +19,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Study = TypeVar("Study")
-
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Findings(ABC, Generic[Study]):
+class Findings[Study](ABC):
     study: Study
     sources: Sequence[str] = ()  # files that it came from, besides its data
 
@@ -46,7 +44,8 @@ class Findings(ABC, Generic[Study]):
         """Table 1, as text: the cases by outcome, with missing counts, and beside any outside data."""
         return as_frame(description_of(self.study))
 
-    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":
+    # Quoted, so that inspect.signature works without loading matplotlib.
+    def plot(self, kind: str | None = None, ax: "Axes | None" = None) -> "Figure":  # noqa: UP037
         """The main plot, or the one named, on a new figure or on `ax`."""
         from honestfit.report.figures import draw
 
@@ -95,7 +94,7 @@ class Findings(ABC, Generic[Study]):
         return as_notebook_cell(self.study)
 
 
-class Scorecard(Findings[Study]):
+class Scorecard[Study](Findings[Study]):
     """Findings with one estimate to a metric, each of which is also an attribute: `result.auc`."""
 
     @property

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -10,15 +10,13 @@ from honestfit.estimates.pooling import Summary
 from honestfit.results.findings import Findings, Scorecard
 from honestfit.studies.groups import Centres, Group, Subgroups
 
-Groups = TypeVar("Groups", Subgroups, Centres)
-
 
 class GroupResult(Scorecard[Group]):
     def facts(self) -> dict[str, Any]:
         return {**self.study.cases.facts(), "metrics": self.metric_facts()}
 
 
-class _EachGroup(Findings[Groups]):
+class _EachGroup[Groups: (Subgroups, Centres)](Findings[Groups]):
     @property
     def each(self) -> dict[str, GroupResult]:
         return {name: GroupResult(group, self.inputs) for name, group in self.study.each.items()}

@@ -1,6 +1,6 @@
 """What a validation and an evaluation on outside data both offer."""
 
-from typing import Self, TypeVar
+from typing import Self
 
 import pandas as pd
 
@@ -14,10 +14,8 @@ from honestfit.results.over_time import OverTimeResult
 from honestfit.studies.evaluation import Evaluation
 from honestfit.studies.validation import Validation
 
-Study = TypeVar("Study", Validation, Evaluation)
 
-
-class Performance(Scorecard[Study], ClassTables):
+class Performance[Study: (Validation, Evaluation)](Scorecard[Study], ClassTables):
     @property
     def centres(self) -> CentresResult | None:
         return CentresResult(self.study.centres, self.inputs) if self.study.centres else None

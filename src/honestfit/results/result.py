@@ -150,7 +150,7 @@ class Result(Performance[Validation]):
             return self.external.curve(kind.removeprefix("external-"))
         return super().curve(kind)
 
-    def with_method(self, method: str, **options: Any) -> "Result":
+    def with_method(self, method: str, **options: Any) -> Result:
         """The same validation by another method, sharing the fits already made.
 
         The options are those of a scheme that has not run yet, such as `pairs`.

@@ -7,11 +7,12 @@ the other folds alone. The fit that leaves out folds i and j serves the choice f
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Matrix, cached, mean_defined
+from honestfit.core.arrays import Indices, Matrix, mean_defined
 from honestfit.core.errors import InputError
 from honestfit.core.predictions import Predictions
 from honestfit.estimates.estimate import Assessment
@@ -34,7 +35,7 @@ class _TwoFoldsOut:
     folds: Folds
     name, with_replacement = "choice of a model", False
 
-    @cached
+    @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         return list(itertools.combinations(range(self.folds.folds), 2))
 
@@ -69,10 +70,10 @@ class _Chosen:
     def predict(self, design: Design) -> Predictions:
         return _without(self.fit.predict(self.design), self.lacking)
 
-    def under(self, family: Family) -> "_Chosen":
+    def under(self, family: Family) -> _Chosen:
         return replace(self, fit=self.fit.under(family))
 
-    def lean(self) -> "_Chosen":
+    def lean(self) -> _Chosen:
         return self
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from honestfit.cases.cases import Cases, complete_rows
-from honestfit.core.arrays import cached
 from honestfit.core.keywords import CompareOptions, keys
 from honestfit.core.options import Options
 from honestfit.estimates.differences import Difference, difference, outside_difference
@@ -48,8 +48,8 @@ class Comparison:
     def first(self) -> Validation:
         return self.results[self.baseline]
 
-    @cached
-    def earlier(self) -> dict[float, "Comparison"]:
+    @cached_property
+    def earlier(self) -> dict[float, Comparison]:
         """At each horizon but the longest, without the choice of a winner, which takes fits of its own."""
         found = {}
         for horizon in self.first.earlier:
@@ -57,11 +57,11 @@ class Comparison:
             learners = [own.learner for own in each]
             outside = [own.external.cases if own.external else None for own in each]
             assessments = _by_one_method(learners, [own.assessment for own in each])
-            validations = map(conclude, learners, assessments, outside)
+            validations = map(conclude, learners, assessments, outside, strict=True)
             found[horizon] = _compared(self.results, validations, ranks=False)
         return found
 
-    def at(self, horizon: float) -> "Comparison":
+    def at(self, horizon: float) -> Comparison:
         if (found := self.earlier.get(chosen_horizon(self.first.cases, horizon))) is None:
             return self
         return replace(found, best=self.best and best_of(found.results))
@@ -86,8 +86,10 @@ def compare(data: Any, models: Any, y: Any, given: Mapping[str, Any]) -> Compari
     )
     outside: Sequence[Cases | None] = [None] * len(each)
     if table is not None:
-        outside = _same_outside_rows(table, list(map(final_model, learners, assessments)), shared)
-    return _compared(named, map(conclude, learners, assessments, outside), ranks)
+        outside = _same_outside_rows(
+            table, list(map(final_model, learners, assessments, strict=True)), shared
+        )
+    return _compared(named, map(conclude, learners, assessments, outside, strict=True), ranks)
 
 
 def _compared(names: Iterable[str], validations: Iterable[Validation], ranks: bool) -> Comparison:

@@ -26,7 +26,7 @@ class Evaluation:
     metrics: Mapping[str, Estimate]
     centres: Centres | None = None
     subgroups: Subgroups | None = None
-    earlier: Mapping[float, "Evaluation"] = field(default_factory=dict)  # at each horizon but the longest
+    earlier: Mapping[float, Evaluation] = field(default_factory=dict)  # at each horizon but the longest
 
     @property
     def cases(self) -> Cases:
@@ -41,10 +41,10 @@ class Evaluation:
         return next(iter(self.metrics.values()))
 
     @property
-    def over_time(self) -> "OverTime[Evaluation] | None":
+    def over_time(self) -> OverTime[Evaluation] | None:
         return OverTime({**self.earlier, self.cases.family.horizons[-1]: self}) if self.earlier else None
 
-    def at(self, horizon: float) -> "Evaluation":
+    def at(self, horizon: float) -> Evaluation:
         return self.earlier.get(chosen_horizon(self.cases, horizon), self)
 
 

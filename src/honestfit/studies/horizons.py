@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from honestfit.models.learner import Fit, Learner
 from honestfit.models.updating import Fixed
 from honestfit.studies.assessing import reassess
 
-Study = TypeVar("Study")
-
 
 @dataclass(frozen=True, eq=False)
-class OverTime(Generic[Study]):
+class OverTime[Study]:
     each: Mapping[float, Study]  # a validation or an evaluation to each horizon, in rising order
 
 

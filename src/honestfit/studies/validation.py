@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import pandas as pd
 
 from honestfit.cases.cases import Cases
 from honestfit.cases.new_rows import Template
 from honestfit.cases.reading import read_responses
-from honestfit.core.arrays import Matrix, cached
+from honestfit.core.arrays import Matrix
 from honestfit.core.checks import Rule
 from honestfit.core.errors import InputError
 from honestfit.core.options import Options
@@ -64,7 +65,7 @@ class Validation:
     permutation: Permutation | None = None
     update: Update | None = None
     choice: Choice | None = None  # if it is of the best of several models
-    earlier: Mapping[float, "Validation"] = field(default_factory=dict)  # at each horizon but the longest
+    earlier: Mapping[float, Validation] = field(default_factory=dict)  # at each horizon but the longest
 
     @property
     def cases(self) -> Cases:
@@ -93,7 +94,7 @@ class Validation:
         final = self.assessment.evidence.final
         return len(final.tables) if isinstance(final, PooledFit) else None
 
-    @cached
+    @cached_property
     def model(self) -> Model:
         if isinstance(self.learner, Fixed):
             return self.learner.model
@@ -117,10 +118,10 @@ class Validation:
         return self.assessment.once(_shrunk)
 
     @property
-    def over_time(self) -> "OverTime[Validation] | None":
+    def over_time(self) -> OverTime[Validation] | None:
         return OverTime({**self.earlier, self.cases.family.horizons[-1]: self}) if self.earlier else None
 
-    def at(self, horizon: float) -> "Validation":
+    def at(self, horizon: float) -> Validation:
         """A permutation test shares no fits, and so is run again only here."""
         if (horizon := chosen_horizon(self.cases, horizon)) == self.cases.family.horizon:
             return self
@@ -137,20 +138,20 @@ class Validation:
     def why_hazards_are_untested(self) -> str | None:
         return "it is never refitted" if self.is_fixed else why_untested(self.cases, self.model, self.options)
 
-    @cached
+    @cached_property
     def hazards(self) -> ProportionalHazards | None:
         return None if self.why_hazards_are_untested else proportional_hazards(self.cases, self.model)
 
-    @cached
+    @cached_property
     def out_of_fold(self) -> pd.DataFrame:
         return out_of_fold(self.learner, self.assessment)
 
-    @cached
+    @cached_property
     def importance(self) -> Importance:
         self._require_one_learner("importance")
         return importance(self.learner, self.assessment)
 
-    @cached
+    @cached_property
     def learning_curve(self) -> LearningCurve:
         self._require_one_learner("learning curve")
         return learning_curve(self.learner, self.assessment)
@@ -161,7 +162,7 @@ class Validation:
         if self.choice:
             raise InputError(f"For the {study} of the winner, use comparison.results[{self.choice.name!r}].")
 
-    @cached
+    @cached_property
     def kept_by_chance(self) -> float:
         """It takes fits of its own, so it is found only for a reader who is shown what was kept."""
         return selection.kept_by_chance(self.learner, self.assessment.evidence)

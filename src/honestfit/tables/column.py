@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from honestfit.core.arrays import Indices, Mask, Vector, cached
+from honestfit.core.arrays import Indices, Mask, Vector
 from honestfit.core.errors import InputError, listing
 from honestfit.tables.cells import exact, number_in, text_of
 
@@ -27,7 +28,7 @@ class Column:
     def observed(self) -> Mask:
         return ~np.isnan(self.values)
 
-    def take(self, rows: Indices | Mask | slice) -> "Column":
+    def take(self, rows: Indices | Mask | slice) -> Column:
         return replace(self, values=self.values[rows])
 
     @property
@@ -62,7 +63,7 @@ class Column:
             )
         return self.by_level(np.array(numbers))
 
-    def as_category(self) -> "Column":
+    def as_category(self) -> Column:
         if self.levels:
             return self
         distinct = np.unique(self.values[self.observed])
@@ -79,7 +80,7 @@ class Column:
         found = (lookup[key] for lookup, key in zip(self._lookups, keys, strict=True) if key in lookup)
         return next(found, None)
 
-    @cached
+    @cached_property
     def _lookups(self) -> list[dict[Hashable, int]]:
         spelled = _unambiguous(self.codes) | _unambiguous(self.levels)
         folded = _unambiguous([code.casefold() for code in self.codes])
@@ -89,7 +90,7 @@ class Column:
         spelling_matters = len(numeric) < len(numbers) - numbers.count(None)  # as with 250.1 and 250.10
         return [spelled, folded, {} if spelling_matters else numeric]
 
-    def like(self, known: "Column") -> "Column":
+    def like(self, known: Column) -> Column:
         """This column of new data, in the terms of the one that the model was fitted to."""
         if not known.levels:
             return Column(self.name, self.numbers(), as_given=self.as_given and not self.levels)

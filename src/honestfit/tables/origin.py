@@ -17,7 +17,7 @@ class Origin:
     is_joined: bool = False  # to a sample sheet
     sheet_path: str | None = None
 
-    def take(self, rows: Indices | Mask) -> "Origin":
+    def take(self, rows: Indices | Mask) -> Origin:
         return replace(self, places=self.places[rows])
 
     def spread(self, values: pd.DataFrame) -> pd.DataFrame:

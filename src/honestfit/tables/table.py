@@ -46,7 +46,7 @@ class Table:
         labels = pd.RangeIndex(1, rows + 1, name="row") if self.path else self.frame.index
         return self.moved_from or Origin(labels, np.arange(rows))
 
-    def take(self, rows: Mask) -> "Table":
+    def take(self, rows: Mask) -> Table:
         return replace(self, frame=self.frame[rows], moved_from=self.origin.take(rows))
 
     @property
@@ -64,7 +64,7 @@ class Table:
     def names(self) -> list[str]:
         return self.frame.columns.tolist()
 
-    def noting(self, note: str) -> "Table":
+    def noting(self, note: str) -> Table:
         return replace(self, notes=(*self.notes, note))
 
     def require(self, names: Sequence[str]) -> None:
@@ -79,7 +79,7 @@ class Table:
             return self.frame[name]
         return self.retype[name]().loc[self.frame.index]
 
-    def respelled(self, wanted: Collection[str]) -> "Table":
+    def respelled(self, wanted: Collection[str]) -> Table:
         """A file's headers in the spelling that the user wrote, where only one of them can be meant."""
         is_from_file = self.path or self.origin.sheet_path
         if not is_from_file or not (strangers := set(wanted) - set(self.names)):
@@ -110,7 +110,7 @@ class Table:
             return f"row {row + 1}"
         return f"row {row + 1} (line {self.first_line + self.frame.index[row]} of the file)"
 
-    def attach(self, values: pd.Series, name: str) -> tuple["Table", str]:
+    def attach(self, values: pd.Series, name: str) -> tuple[Table, str]:
         """Add a column that was passed beside the table, under a name that is free."""
         while name in self.frame.columns:
             name += "_"

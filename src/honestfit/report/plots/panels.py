@@ -13,7 +13,7 @@ MARGIN = 3  # which the figure's layout leaves on each side
 FONT = 8
 
 
-def as_sheet(ax: "Axes", height: float) -> None:
+def as_sheet(ax: Axes, height: float) -> None:
     """Blank, with its origin at the top left."""
     ax.set(xlim=(0, WIDTH), ylim=(height, 0), xticks=[], yticks=[])
     ax.set_axis_off()

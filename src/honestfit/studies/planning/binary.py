@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Vector, cached, expit
+from honestfit.core.arrays import Vector, expit
 from honestfit.core.predictions import Predictions
 from honestfit.families.binary import Binary
 from honestfit.metrics.base import Scored
@@ -45,14 +46,14 @@ class BinarySetting(EventSetting):
     def event_share(self) -> float:
         return self.event_rate
 
-    @cached
+    @cached_property
     def signal(self) -> float:
         def auc_with(signal: float) -> float:
             return auc(_population(expit(self._intercept_for(signal) + signal * SCORES))).item()
 
         return root(auc_with, self.lead, 0, 20)
 
-    @cached
+    @cached_property
     def intercept(self) -> float:
         return self._intercept_for(self.signal)
 

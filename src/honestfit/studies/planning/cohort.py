@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector, cached
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.studies.planning.numerics import given_score, normal_grid, root
 
 SCORES, SHARES = normal_grid(161)
@@ -38,15 +39,15 @@ class Cohort:
 
         return cls(times, SHARES[:, None] * given_score(survival, SCORES, correlation))
 
-    @cached
+    @cached_property
     def followed(self) -> Vector:
         return 1 - (self.times[:-1] + self.times[1:]) / 2
 
-    @cached
+    @cached_property
     def events(self) -> Matrix:
         return -np.diff(self.event_free) * self.followed
 
-    @cached
+    @cached_property
     def at_risk(self) -> Matrix:
         return (self.event_free[:, :-1] + self.event_free[:, 1:]) / 2 * self.followed
 
@@ -73,11 +74,11 @@ class Cohort:
         gain = slope * SCORES @ self.events.sum(axis=1) - self.events.sum(axis=0) @ np.log(mean_hazards)
         return -math.expm1(-2 * gain)
 
-    @cached
+    @cached_property
     def _pairs(self) -> float:
         return self.events.sum(axis=0) @ self.at_risk.sum(axis=0)
 
-    @cached
+    @cached_property
     def concordance(self) -> float:
         return float((self.events * _below(self.at_risk)).sum() / self._pairs)
 

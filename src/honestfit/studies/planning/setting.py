@@ -9,11 +9,12 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Matrix, Vector, cached
+from honestfit.core.arrays import Matrix, Vector
 from honestfit.core.errors import InputError
 from honestfit.families import Outcome
 from honestfit.studies.planning.numerics import Z, rounded_up
@@ -96,7 +97,7 @@ class EventSetting(Setting):
     def performance(self, correlation: float) -> tuple[float, float]:
         """The slope and the leading metric of a standard normal score with this correlation to the truth."""
 
-    @cached
+    @cached_property
     def _performances(self) -> Matrix:
         return np.array([self.performance(correlation) for correlation in CORRELATIONS]).T
 

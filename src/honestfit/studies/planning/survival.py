@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from honestfit.core.arrays import Vector, cached
+from honestfit.core.arrays import Vector
 from honestfit.core.errors import InputError
 from honestfit.families.cox import Survival
 from honestfit.studies.planning.cohort import Cohort, intercept_for
@@ -68,7 +69,7 @@ class SurvivalSetting(EventSetting):
     def signal(self) -> float:
         return self.log_hazard_ratio
 
-    @cached
+    @cached_property
     def intercept(self) -> float:
         return intercept_for(self.signal, min(self.event_share, MOST_EVENTS))
 
