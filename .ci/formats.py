@@ -32,9 +32,14 @@ def write_xls(frame, path):
     book.save(path)
 
 
+def for_r(frame):
+    """rdata cannot write pandas' default type for text."""
+    return frame.astype(dict.fromkeys(frame.select_dtypes("str"), "string[python]"))
+
+
 def write_labelled_rds(frame, path):
     """With the outcome as R's haven package leaves it."""
-    data = ConverterFromPythonToR().convert_to_r_data(frame)
+    data = ConverterFromPythonToR().convert_to_r_data(for_r(frame))
     outcome = data.object.value[0]
     outcome.attributes = ConverterFromPythonToR().convert_to_r_attributes(
         {"label": "Relapse", "class": np.array(["haven_labelled", "vctrs_vctr", "double"])}
@@ -57,9 +62,9 @@ WRITERS = {
     "d.dta": pyreadstat.write_dta,
     "d.xpt": pyreadstat.write_xport,
     "d.parquet": lambda frame, path: frame.to_parquet(path),
-    "d.rds": lambda frame, path: rdata.write_rds(path, frame.astype({"sex": "category"})),
+    "d.rds": lambda frame, path: rdata.write_rds(path, for_r(frame).astype({"sex": "category"})),
     "labelled.rds": write_labelled_rds,
-    "d.RData": lambda frame, path: rdata.write_rda(path, {"patients": frame}),
+    "d.RData": lambda frame, path: rdata.write_rda(path, {"patients": for_r(frame)}),
 }
 
 

@@ -46,7 +46,8 @@ def find_units(
     if formulas and (strata := formulas[0].stratified_by):
         sets = renumber(evaluate(strata, predictors).values)
         units = join_groups(grouping.units, sets)
-        are_many_and_small = rows / (sets.max() + 1) <= min(SMALL_STRATUM, sets.max() + 1)
+        count = int(sets.max()) + 1
+        are_many_and_small = rows / count <= min(SMALL_STRATUM, count)
         # People who are in several strata can chain them into one.
         if are_many_and_small and np.bincount(units).max() <= rows / FEWEST_UNITS:
             grouping = grouping._replace(units=units, strata=tuple(names_in(strata)))

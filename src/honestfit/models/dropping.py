@@ -39,7 +39,7 @@ class Dropping:
 
     @cached_property
     def _is_unique(self) -> bool:
-        free = np.count_nonzero(self.keep) - (not self.problem.outcome.has_intercept)
+        free = int(self.keep.sum()) - (not self.problem.outcome.has_intercept)
         return not self.solution.separated and self.solution.rank >= free
 
     @cached_property

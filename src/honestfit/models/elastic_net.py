@@ -46,7 +46,7 @@ class ElasticNet:
 
         # glmnet scales the penalty factors to sum to the number of columns.
         penalised = ~problem.protected[1:]
-        factors = penalised * len(penalised) / max(penalised.sum(), 1)
+        factors = penalised * len(penalised) / max(int(penalised.sum()), 1)
         null, _ = problem.residual(weights, problem.owners < 0)
         base, residual = problem.residual(weights, problem.protected)
         pulls = lengths(problem.by_link(residual)[..., rows] @ columns.T)
@@ -54,7 +54,7 @@ class ElasticNet:
         largest = pulls.max(initial=0) / counts.sum() / max(self.alpha, LEAST_ALPHA)
         if (null.separated and null.loss < ALL_ALIKE) or largest == 0:
             return widened(base, problem.protected)
-        strengths = self._path(largest, wide=counts.sum() < len(columns))
+        strengths = self._path(largest, wide=float(counts.sum()) < len(columns))
         # It also scales a measured outcome, which changes the ridge part.
         unit = np.sqrt(2 * null.loss / counts.sum()) if outcome.has_scale else 1.0
 

@@ -48,7 +48,7 @@ class NoiseStudy:
     def table(self) -> pd.DataFrame:
         """Each method's mean over the tables, then its Monte Carlo standard error."""
         groups = self.estimates.groupby(level=0)
-        return groups.mean().join(groups.sem(), rsuffix="_error")
+        return groups.mean().join(groups.sem(), suffixes=("", "_error"))
 
 
 def noise_study(

@@ -26,7 +26,7 @@ def read(path: str, name: str) -> tuple[list[str], list[list[Any]]] | str:
         book = CalamineWorkbook.from_path(path)
         if name and name not in book.sheet_names:
             return book.sheet_names, []
-        sheet = book.get_sheet_by_name(name or book.sheet_names[0])
+        sheet = book.get_sheet_by_name(name or book.sheet_names[0], load_merged_cells=False)
     except (CalamineError, OSError) as error:
         return str(error)
     if is_xls and sheet.width > XLS_COLUMNS:

@@ -53,7 +53,7 @@ class Cohort:
 
     @property
     def mean_follow_up(self) -> float:
-        return self.at_risk.sum(axis=0) @ np.diff(self.times)
+        return float(self.at_risk.sum(axis=0) @ np.diff(self.times))
 
     def _risk_set_mean(self, values: Vector, slope: float) -> Vector:
         hazards = np.exp(slope * SCORES)
@@ -61,12 +61,12 @@ class Cohort:
 
     def slope(self) -> float:
         """Where the partial likelihood is level."""
-        by_time, observed = self.events.sum(axis=0), SCORES @ self.events.sum(axis=1)
-        return root(lambda slope: by_time @ self._risk_set_mean(SCORES, slope), observed, 0, 20)
+        by_time, observed = self.events.sum(axis=0), float(SCORES @ self.events.sum(axis=1))
+        return root(lambda slope: float(by_time @ self._risk_set_mean(SCORES, slope)), observed, 0, 20)
 
     def information(self, slope: float) -> float:
         variances = self._risk_set_mean(SCORES**2, slope) - self._risk_set_mean(SCORES, slope) ** 2
-        return self.events.sum(axis=0) @ variances
+        return float(self.events.sum(axis=0) @ variances)
 
     def r2(self, slope: float) -> float:
         """Cox and Snell's, from the gain in the log partial likelihood for each case."""
@@ -76,7 +76,7 @@ class Cohort:
 
     @cached_property
     def _pairs(self) -> float:
-        return self.events.sum(axis=0) @ self.at_risk.sum(axis=0)
+        return float(self.events.sum(axis=0) @ self.at_risk.sum(axis=0))
 
     @cached_property
     def concordance(self) -> float:

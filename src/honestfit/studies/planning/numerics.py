@@ -37,4 +37,4 @@ def given_score(function: Callable[[Vector], Matrix], scores: Vector, correlatio
         return function(scores)
     blur = math.sqrt(1 - correlation**2)
     parts = (w * function(correlation * scores + blur * z) for z, w in zip(_NODES, _WEIGHTS, strict=True))
-    return sum(parts) / _WEIGHTS.sum()
+    return np.asarray(sum(parts)) / _WEIGHTS.sum()
