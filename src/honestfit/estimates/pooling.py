@@ -71,7 +71,7 @@ def random_effects(values: Vector, variances: Vector) -> Vector:
     between = max(0.0, float((q - k + 1) / products))
     weights = 1 / (variances + between)
     mean = np.average(values, weights=weights)
-    variance = max(1.0, float(weights @ (values - mean) ** 2 / (k - 1)) / weights.sum())
+    variance = max(1.0, float(weights @ (values - mean) ** 2 / (k - 1))) / weights.sum()
     half = student(k - 1) * math.sqrt(variance)
     reach = student(k - 2) * math.sqrt(variance + between) if k > 2 else math.nan
     return mean + np.array([0, -half, half, -reach, reach])
